@@ -1,0 +1,26 @@
+// SPDX-License-Identifier: GPL-3.0-or-later
+#pragma once
+
+#include <cstdint>
+
+namespace gr::rffi {
+
+/*!
+ * \brief The facts of the burst that a window belongs to.
+ *
+ * One record travels beside each window. A floating-point field that is not known is NaN.
+ */
+struct window_record {
+    uint64_t sample_start; //!< in the file if there is one, else in the stream
+    uint64_t sample_count;
+    uint64_t time_seconds; //!< rx_time at the burst's first sample: whole seconds
+    double time_fraction;  //!< and the rest
+    double frequency;      //!< rx_freq, in Hz
+    double sample_rate;    //!< rx_rate, or the rate that the windower was given
+    float power_db;        //!< 0 is unit amplitude; -inf is silence, NaN damaged samples
+    float snr_db;          //!< the burst's power over the floor's
+    int32_t recording;     //!< the file's index, or -1
+    uint32_t windows_left; //!< 0 on the burst's last window
+};
+
+} // namespace gr::rffi

@@ -1,0 +1,14 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+add_library(gnuradio-rffi SHARED
+    burst_detector.cc
+    burst_windower_impl.cc
+    front_end.cc
+    levels.cc
+    stream_tags.cc
+    window_queue.cc)
+target_include_directories(gnuradio-rffi PUBLIC ${PROJECT_SOURCE_DIR}/include)
+target_link_libraries(gnuradio-rffi PUBLIC gnuradio::gnuradio-runtime)
+target_compile_features(gnuradio-rffi PUBLIC cxx_std_17)
+# -fopenmp-simd lets marked sums vectorise; -ffast-math would also drop the NaN checks.
+target_compile_options(gnuradio-rffi PRIVATE -Wall -Wextra -fopenmp-simd)
+install(TARGETS gnuradio-rffi LIBRARY DESTINATION ${RFFI_LIBRARY_DIR})

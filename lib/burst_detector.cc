@@ -1,0 +1,237 @@
+// SPDX-License-Identifier: GPL-3.0-or-later
+#include "burst_detector.h"
+
+#include <algorithm>
+#include <cmath>
+
+namespace gr::rffi {
+namespace {
+
+// Lengths, in samples.
+constexpr uint64_t cell_length = 32;
+constexpr uint64_t edge_search = 3 * cell_length;
+constexpr uint64_t closing_gap = 128;
+constexpr uint64_t carrier_test_length = 256;
+constexpr uint64_t convincing_quiet = 2048;
+
+constexpr double keyed_gap_seconds = 0.005;
+constexpr double longest_burst_seconds = 5;
+
+// Power ratios to the floor.
+constexpr float opening_ratio = 4;
+constexpr float holding_ratio = 2;
+constexpr float smallest_step = 1.4f;
+constexpr float largest_bare_step = 40; // a higher noise-like plateau may be OFDM
+
+bool is_zero_fill(const gr_complex* cell)
+{
+    return std::all_of(cell, cell + cell_length, [](gr_complex x) { return x == 0.0f; });
+}
+
+} // namespace
+
+burst_detector::burst_detector(const sample_buffer& buffer,
+                               window_queue& queue,
+                               double sample_rate)
+    : d_buffer(buffer), d_queue(queue), d_first(buffer.end()),
+      d_keyed_gap(keyed_gap_seconds * sample_rate),
+      d_longest_burst(longest_burst_seconds * sample_rate), d_cursor(d_first),
+      d_earliest(d_first)
+{
+}
+
+void burst_detector::advance()
+{
+    if (!d_surveyed) {
+        if (d_buffer.end() - d_first < survey_length)
+            return;
+        if (const auto survey = survey_floor(d_buffer.at(d_first), survey_length))
+            d_floor = noise_floor(*survey);
+        d_surveyed = true;
+    }
+    read_cells();
+}
+
+void burst_detector::finish(bool whole_file)
+{
+    const uint64_t end = d_buffer.end();
+    if (end == d_first)
+        return;
+    bool may_be_ready_cut = false, shows_floor = true;
+    if (!d_surveyed) {
+        const auto survey = survey_floor(d_buffer.at(d_first), end - d_first);
+        if (survey)
+            d_floor = noise_floor(*survey);
+        may_be_ready_cut = whole_file;
+        shows_floor = survey && survey->steady &&
+                      survey->peak_power > opening_ratio * survey->power &&
+                      (survey->gaussian || survey->quiet_samples >= convincing_quiet);
+    }
+    if (may_be_ready_cut && !shows_floor) {
+        const gr_complex mean = finite_mean(d_buffer.at(d_first), end - d_first);
+        d_queue.add_finished({ d_first, end, mean, NAN });
+        return;
+    }
+    // Closing a burst can send the cursor back.
+    for (read_cells(); d_burst; read_cells()) {
+        if (d_loud)
+            d_burst->end = end;
+        close_burst();
+    }
+}
+
+uint64_t burst_detector::needed_from() const
+{
+    return d_burst ? d_burst->start : earliest_start();
+}
+
+uint64_t burst_detector::earliest_start() const
+{
+    return d_cursor - std::min(edge_search, d_cursor - d_earliest);
+}
+
+void burst_detector::read_cells()
+{
+    while (d_cursor + cell_length <= d_buffer.end()) {
+        read_cell();
+        if (d_burst && !d_loud)
+            wait_out_gap();
+        if (d_burst && d_cursor >= d_burst->next_review)
+            review_long_burst();
+    }
+}
+
+void burst_detector::read_cell()
+{
+    const gr_complex* samples = d_buffer.at(d_cursor);
+    // Zeros that stand in for lost samples say nothing of the floor or the DC.
+    const bool filled = is_zero_fill(samples);
+    const level cell = filled ? level{} : measure(samples, cell_length, d_floor.dc());
+    const float power = (cell.power + d_previous_power) / 2;
+    d_previous_power = cell.power;
+    d_cursor += cell_length;
+
+    // Written so that damaged samples are loud: they then get a verdict that says so.
+    d_loud = !(power <= (d_loud ? holding_ratio : opening_ratio) * d_floor.power());
+    if (d_loud && !d_burst) {
+        const uint64_t start = find_edge(earliest_start(), d_cursor);
+        d_burst = open_burst{ start, start, d_cursor, d_cursor + survey_length };
+    } else if (d_loud) {
+        d_burst->end = d_cursor;
+    } else if (!d_burst && !filled) {
+        d_floor.follow(cell);
+    }
+}
+
+void burst_detector::wait_out_gap()
+{
+    const uint64_t gap = d_cursor - d_burst->end;
+    // Only a plain carrier earns the long wait: modulated bursts from two devices can
+    // follow each other closely, and must not be joined.
+    if (gap == closing_gap && !d_burst->keyed) {
+        const uint64_t count =
+            std::min(carrier_test_length, d_burst->end - d_burst->start);
+        d_burst->keyed = is_plain_carrier(
+            d_buffer.at(d_burst->end - count), count, d_floor.dc(), d_floor.power());
+    }
+    if (gap >= closing_gap && (!d_burst->keyed || gap >= d_keyed_gap))
+        close_burst();
+}
+
+void burst_detector::review_long_burst()
+{
+    d_burst->next_review += survey_length;
+    if (restart_if_floor_rose(true))
+        return;
+    if (d_cursor - d_burst->opened < d_longest_burst) {
+        // The last survey_length samples stay, since a step may have begun among them.
+        if (d_burst->end > d_burst->start + survey_length)
+            d_burst->start = d_queue.add_unfinished(
+                span(d_burst->start, d_burst->end - survey_length));
+        return;
+    }
+    // A signal that never leaves would hide all others, so it becomes the floor.
+    const auto survey = survey_burst();
+    close_burst();
+    if (survey)
+        d_floor = noise_floor(*survey);
+}
+
+void burst_detector::close_burst()
+{
+    if (restart_if_floor_rose(false))
+        return;
+    const uint64_t lookback = std::min(edge_search, d_burst->end - d_burst->start);
+    d_earliest = find_edge(d_burst->end, d_burst->end - lookback);
+    d_queue.add_finished(span(d_burst->start, d_earliest));
+    d_burst.reset();
+    d_loud = false;
+}
+
+bool burst_detector::restart_if_floor_rose(bool long_burst)
+{
+    if (d_cursor <= d_reread_to || d_burst->end - d_burst->start < convincing_quiet)
+        return false;
+    const auto survey = survey_burst();
+    if (!survey || !survey->steady || !survey->gaussian ||
+        survey->quiet_samples < convincing_quiet)
+        return false;
+
+    const float old_power = d_floor.power();
+    const bool rose =
+        survey->power + std::norm(survey->dc - d_floor.dc()) > smallest_step * old_power;
+    const bool carries_burst = survey->peak_power > opening_ratio * survey->power;
+    const bool bare_step =
+        long_burst && (survey->power <= largest_bare_step * old_power || old_power == 0);
+    if (!rose || !(carries_burst || bare_step))
+        return false;
+
+    d_floor = noise_floor(*survey);
+    d_reread_to = d_cursor;
+    d_earliest = d_burst->start;
+    // The first whole cell, as the samples before the burst may have had another DC.
+    d_cursor -= (d_cursor - d_earliest) / cell_length * cell_length;
+    d_previous_power = 0;
+    d_loud = false;
+    d_burst.reset();
+    return true;
+}
+
+std::optional<floor_survey> burst_detector::survey_burst() const
+{
+    // The burst's last cells lie beyond its true end, on the old floor.
+    const uint64_t length = d_burst->end - d_burst->start;
+    const uint64_t inner = length - std::min(length, edge_search);
+    const uint64_t count = std::min(inner, survey_length);
+    return survey_floor(d_buffer.at(d_burst->start + inner - count), count);
+}
+
+// The likeliest place of a burst's edge, between a point outside it and one inside.
+uint64_t burst_detector::find_edge(uint64_t outside, uint64_t inside) const
+{
+    const bool rising = outside < inside;
+    const uint64_t count = rising ? inside - outside : outside - inside;
+    const gr_complex* samples = d_buffer.at(std::min(outside, inside));
+    const float power = measure(samples, count, d_floor.dc()).power;
+    if (!std::isfinite(power))
+        return outside;
+
+    const float divide = std::max(2.5f * d_floor.power(), power / 100);
+    double excess = 0, most_excess = 0;
+    uint64_t taken = 0;
+    for (uint64_t n = 0; n < count; n++) {
+        excess += std::norm(samples[rising ? count - 1 - n : n] - d_floor.dc()) - divide;
+        if (excess > most_excess) {
+            most_excess = excess;
+            taken = n + 1;
+        }
+    }
+    return rising ? inside - taken : inside + taken;
+}
+
+burst burst_detector::span(uint64_t start, uint64_t end) const
+{
+    return { start, end, d_floor.dc(), d_floor.power() };
+}
+
+} // namespace gr::rffi

@@ -1,0 +1,59 @@
+// SPDX-License-Identifier: GPL-3.0-or-later
+#pragma once
+
+#include "sample_buffer.h"
+
+#include <gnuradio/rffi/front_end.h>
+
+#include <deque>
+
+namespace gr::rffi {
+
+//! A span of the sample buffer, with the DC and the floor (or NaN) that lie under it.
+struct burst {
+    uint64_t start;
+    uint64_t end;
+    gr_complex dc;
+    float floor_power;
+};
+
+//! Splits bursts into pieces of one verdict each, and hands out their windows.
+class window_queue
+{
+public:
+    window_queue(const front_end_settings& settings, const sample_buffer& buffer);
+
+    //! Later bursts are placed by this: the buffer's sample \p index lies at \p position.
+    void set_origin(uint64_t index, const stream_position& position);
+
+    //! Queue the full pieces of a burst that goes on, and return where the rest starts.
+    uint64_t add_unfinished(const burst& so_far);
+    void add_finished(const burst& whole);
+
+    //! How long a burst must be for add_unfinished() to take a piece of it.
+    uint64_t split_length() const { return d_piece_length + d_window_length; }
+
+    size_t pull(gr_complex* windows, window_record* records, size_t count);
+    size_t size() const { return d_windows; }
+    uint64_t needed_from() const;
+    uint64_t short_bursts() const { return d_short_bursts; }
+
+private:
+    struct piece {
+        uint64_t next_window;
+        gr_complex dc;
+        window_record record;
+    };
+
+    void add_piece(const burst& span, size_t windows);
+
+    const uint64_t d_window_length, d_hop, d_piece_length;
+    const sample_buffer& d_buffer;
+    uint64_t d_origin_index = 0;
+    stream_position d_origin;
+    std::deque<piece> d_pieces;
+    size_t d_windows = 0;
+    uint64_t d_short_bursts = 0;
+};
+
+} // namespace gr::rffi

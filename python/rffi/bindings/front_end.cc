@@ -1,0 +1,84 @@
+// SPDX-License-Identifier: GPL-3.0-or-later
+#include <gnuradio/rffi/front_end.h>
+
+#include <pybind11/complex.h>
+#include <pybind11/numpy.h>
+#include <pybind11/pybind11.h>
+
+namespace py = pybind11;
+using namespace gr::rffi;
+using namespace pybind11::literals;
+
+namespace {
+
+front_end_settings make_settings(double sample_rate,
+                                 int window_length,
+                                 int hop,
+                                 int max_windows,
+                                 const std::string& segment)
+{
+    if (segment != "bursts" && segment != "continuous")
+        throw std::invalid_argument("segment is '" + segment +
+                                    "', but must be 'bursts' or 'continuous'");
+    const auto mode =
+        segment == "bursts" ? segment_mode::bursts : segment_mode::continuous;
+    return front_end_settings{ sample_rate, window_length, hop, max_windows, mode }
+        .checked();
+}
+
+void begin(front_end& self, uint64_t first_sample)
+{
+    stream_position position;
+    position.sample = first_sample;
+    position.sample_rate = self.settings().sample_rate;
+    self.begin(position);
+}
+
+void push(front_end& self,
+          py::array_t<gr_complex, py::array::c_style | py::array::forcecast> samples)
+{
+    self.push(samples.data(), samples.size());
+}
+
+py::tuple pull(front_end& self)
+{
+    const py::ssize_t count = self.windows_ready();
+    py::array_t<gr_complex> windows(
+        { count, py::ssize_t(self.settings().window_length) });
+    py::array_t<window_record> records(count);
+    self.pull(windows.mutable_data(), records.mutable_data(), count);
+    return py::make_tuple(windows, records);
+}
+
+} // namespace
+
+void bind_front_end(py::module& m)
+{
+    PYBIND11_NUMPY_DTYPE(window_record,
+                         sample_start,
+                         sample_count,
+                         time_seconds,
+                         time_fraction,
+                         frequency,
+                         sample_rate,
+                         power_db,
+                         snr_db,
+                         recording,
+                         windows_left);
+    m.attr("RECORD") = py::dtype::of<window_record>();
+
+    py::class_<front_end_settings>(m, "Settings")
+        .def(py::init(&make_settings),
+             "sample_rate"_a,
+             "window_length"_a,
+             "hop"_a,
+             "max_windows"_a,
+             "segment"_a);
+
+    py::class_<front_end>(m, "FrontEnd")
+        .def(py::init<const front_end_settings&>(), "settings"_a)
+        .def("begin", &begin, "first_sample"_a)
+        .def("push", &push, "samples"_a)
+        .def("end", &front_end::end, "whole_file"_a)
+        .def("pull", &pull);
+}

@@ -1,0 +1,65 @@
+// SPDX-License-Identifier: GPL-3.0-or-later
+// Turns a table into one PDU a row. Building them in Python costs several times as much.
+
+#include <gnuradio/basic_block.h>
+
+#include <pybind11/numpy.h>
+#include <pybind11/pybind11.h>
+
+namespace py = pybind11;
+
+namespace {
+
+template <typename T>
+using array = py::array_t<T, py::array::c_style | py::array::forcecast>;
+
+pmt::pmt_t to_pmt(py::handle value)
+{
+    if (value.is_none())
+        return pmt::PMT_NIL;
+    if (py::isinstance<py::str>(value))
+        return pmt::intern(value.cast<std::string>());
+    if (py::isinstance<py::float_>(value))
+        return pmt::from_double(value.cast<double>());
+    if (py::isinstance<py::tuple>(value)) {
+        const auto [seconds, fraction] = value.cast<std::pair<uint64_t, double>>();
+        return pmt::make_tuple(pmt::from_uint64(seconds), pmt::from_double(fraction));
+    }
+    return pmt::from_long(value.cast<long>());
+}
+
+void publish_pdus(const gr::basic_block_sptr& block,
+                  const std::string& port,
+                  const py::dict& columns,
+                  const array<float>& vectors)
+{
+    const auto rows = vectors.unchecked<2>();
+    std::vector<pmt::pmt_t> metadata(rows.shape(0), pmt::make_dict());
+    // A dictionary grows at its front, so this keeps the keys in the order given.
+    for (const py::handle name : py::list(columns.attr("__reversed__")())) {
+        const pmt::pmt_t key = to_pmt(name);
+        const py::list values = columns[name];
+        for (size_t row = 0; row < metadata.size(); row++)
+            metadata[row] = pmt::acons(key, to_pmt(values[row]), metadata[row]);
+    }
+
+    const py::gil_scoped_release unlocked;
+    const pmt::pmt_t port_id = pmt::intern(port);
+    for (size_t row = 0; row < metadata.size(); row++)
+        block->message_port_pub(
+            port_id,
+            pmt::cons(metadata[row],
+                      pmt::init_f32vector(rows.shape(1), rows.data(row, 0))));
+}
+
+} // namespace
+
+void bind_pdu_publisher(py::module& m)
+{
+    m.def("publish_pdus",
+          &publish_pdus,
+          py::arg("block"),
+          py::arg("port"),
+          py::arg("columns"),
+          py::arg("vectors"));
+}

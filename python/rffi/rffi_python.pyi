@@ -1,0 +1,29 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+from typing import Any
+
+import numpy as np
+from gnuradio import gr
+
+RECORD: np.dtype
+FILE_START_KEY: str
+FILE_END_KEY: str
+
+class Settings:
+    def __init__(
+        self, sample_rate: float, window_length: int, hop: int, max_windows: int, segment: str
+    ) -> None: ...
+
+class FrontEnd:
+    def __init__(self, settings: Settings) -> None: ...
+    def begin(self, first_sample: int) -> None: ...
+    def push(self, samples: np.ndarray) -> None: ...
+    def end(self, whole_file: bool) -> None: ...
+    def pull(self) -> tuple[np.ndarray, np.ndarray]: ...
+
+class burst_windower(gr.block):
+    def __init__(self, settings: Settings) -> None: ...
+    def short_bursts(self) -> int: ...
+
+def publish_pdus(
+    block: gr.basic_block, port: str, columns: dict[str, list[Any]], vectors: np.ndarray
+) -> None: ...
