@@ -1,0 +1,41 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""How a stream is cut into bursts and windows."""
+
+from typing import Literal
+
+import msgspec
+
+from . import rffi_python
+from .errors import SettingError
+
+Segment = Literal["bursts", "continuous"]
+
+# Enough to keep an ordinary packet whole, or to judge an endless signal promptly.
+DEFAULT_MAX_WINDOWS = {"bursts": 2048, "continuous": 64}
+
+
+class Windowing(msgspec.Struct, frozen=True):
+    segment: Segment = "bursts"
+    window_length: int = 128
+    hop: int = 128
+    max_windows: int = DEFAULT_MAX_WINDOWS["bursts"]
+
+    def changed(
+        self,
+        segment: Segment | None = None,
+        hop: int | None = None,
+        max_windows: int | None = None,
+    ) -> "Windowing":
+        """A copy with the given settings. Another mode brings its own `max_windows`."""
+        segment = segment or self.segment
+        if max_windows is None:
+            same = segment == self.segment
+            max_windows = self.max_windows if same else DEFAULT_MAX_WINDOWS.get(segment, 1)
+        return Windowing(segment, self.window_length, self.hop if hop is None else hop, max_windows)
+
+    def at_rate(self, sample_rate: float) -> rffi_python.Settings:
+        """The settings of the C++ front end, which checks their ranges."""
+        try:
+            return rffi_python.Settings(sample_rate, **msgspec.structs.asdict(self))
+        except ValueError as error:
+            raise SettingError(str(error)) from None
