@@ -1,0 +1,22 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""Open-set RF fingerprinting: which enrolled device sent each burst, or none of them."""
+
+from .blocks.burst_windower import burst_windower
+from .blocks.classifier import classifier
+from .blocks.identifier import identifier
+from .blocks.recording_source import recording_source
+from .blocks.replay import identify
+from .errors import RffiError
+from .model import Model
+from .recordings import find_recordings
+
+__all__ = [
+    "Model",
+    "RffiError",
+    "burst_windower",
+    "classifier",
+    "find_recordings",
+    "identifier",
+    "identify",
+    "recording_source",
+]

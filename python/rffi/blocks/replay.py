@@ -1,0 +1,93 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""Recordings through the real flowgraph."""
+
+import logging
+import os
+import threading
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from queue import Queue
+from typing import Any
+
+from gnuradio import gr
+
+from ..errors import RecordingError
+from ..model import Model, Verdicts
+from ..model.card import rates_agree
+from ..recordings import Recording
+from ..windowing import Segment
+from .identifier import identifier
+from .recording_source import recording_source
+
+log = logging.getLogger(__name__)
+
+
+def identify(
+    model: str | os.PathLike | Model,
+    recordings: Sequence[Recording],
+    segment: Segment | None = None,
+) -> Iterator[dict[str, Any]]:
+    """Yield a verdict for each burst, in order, with its recording's path under `file`.
+
+    A recording that states no sample rate is taken to have the model's.
+    """
+    model = Model.load(model)
+    batches: Queue[Verdicts | None] = Queue(maxsize=8)
+    source = recording_source(_at_model_rate(recordings, model))
+    sink = identifier(model, model.card.sample_rate, segment, on_verdicts=batches.put)
+    flowgraph = gr.top_block()
+    flowgraph.connect(source, sink)
+
+    files = [str(recording.path) for recording in recordings]
+    silent = set(range(len(files)))
+    for batch in _run(flowgraph, batches):
+        silent.difference_update(batch.columns["recording"])
+        for verdict in batch.rows():
+            verdict["file"] = files[verdict["recording"]]
+            yield verdict
+    if error := source.error or sink.classifier.error:
+        raise error
+
+    if short := sink.windower.short_bursts():
+        log.info("Bursts shorter than a window, and so not judged: %d", short)
+    if silent:
+        in_bursts_mode = (segment or model.card.windowing.segment) == "bursts"
+        log.warning(
+            "No bursts were found in %d of %d recordings, such as %s.%s",
+            len(silent),
+            len(files),
+            files[min(silent)],
+            " For a signal that never pauses, use --segment continuous." if in_bursts_mode else "",
+        )
+
+
+def _at_model_rate(recordings: Sequence[Recording], model: Model) -> list[Recording]:
+    rate = model.card.sample_rate
+    for recording in recordings:
+        if not rates_agree(recording.sample_rate or rate, rate):
+            raise RecordingError(
+                f"{recording.path}: its sample rate is {recording.sample_rate:.12g}, but "
+                f"{model.name} is for {rate:.12g}; record at that rate, or train at this one"
+            )
+    if unstated := sum(recording.sample_rate is None for recording in recordings):
+        log.info("Assuming the model's %.12g S/s for files that state no rate: %d", rate, unstated)
+    return [replace(each, sample_rate=each.sample_rate or rate) for each in recordings]
+
+
+def _run(flowgraph: gr.top_block, batches: "Queue[Verdicts | None]") -> Iterator[Verdicts]:
+    def mark_end() -> None:
+        flowgraph.wait()
+        batches.put(None)
+
+    flowgraph.start()
+    threading.Thread(target=mark_end, daemon=True).start()
+    ended = False
+    try:
+        yield from iter(batches.get, None)
+        ended = True
+    finally:
+        if not ended:
+            flowgraph.stop()
+            # The classifier may be waiting for room in the queue.
+            while batches.get() is not None:
+                pass

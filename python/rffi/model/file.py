@@ -1,0 +1,104 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""One self-describing ONNX file: the graph, the card and a checksum of both."""
+
+import hashlib
+import os
+from pathlib import Path
+
+import msgspec
+import numpy as np
+
+from ..errors import ModelError
+from ..files import atomically
+from .card import FORMAT_VERSION, Card
+from .network import Network
+
+_CARD_KEY, _CHECKSUM_KEY = "rffi.card", "rffi.sha256"
+# The checksum covers the whole file, with this standing in its own place.
+_BLANK_CHECKSUM = "-" * 64
+_LARGEST_FILE = 1 << 30
+
+
+class _Version(msgspec.Struct):
+    format_version: int
+
+
+class Model:
+    """A model that has been checked, and has run once."""
+
+    def __init__(self, content: bytes, name: str = "the model") -> None:
+        self.name = name
+        self._content = content
+        try:
+            self.network = Network(content)
+        except Exception as error:  # ONNX Runtime's errors have no narrower common base.
+            raise self._refusal("it is damaged, or is not an ONNX file") from error
+        if _CARD_KEY not in self.network.metadata:
+            raise self._refusal("it is an ONNX file without gr-rffi's card")
+        checksum = self.network.metadata.get(_CHECKSUM_KEY, _BLANK_CHECKSUM)
+        blanked = content.replace(checksum.encode(), _BLANK_CHECKSUM.encode())
+        if hashlib.sha256(blanked).hexdigest() != checksum:
+            raise self._refusal("it is damaged: its checksum does not match")
+        self.id = checksum[:12]
+        self.card = self._read_card(self.network.metadata[_CARD_KEY])
+        self._try_out()
+
+    @classmethod
+    def load(cls, path: "str | os.PathLike | Model") -> "Model":
+        if isinstance(path, Model):
+            return path
+        if not os.fspath(path):
+            raise ModelError("the model's path is empty; choose a file made by `rffi train`")
+        file = Path(path).expanduser()
+        if not file.is_file():
+            raise ModelError(f"{file}: no such model file; make one with `rffi train`")
+        if file.stat().st_size > _LARGEST_FILE:
+            raise ModelError(f"{file}: it is over the limit of {_LARGEST_FILE >> 30} GiB a model")
+        try:
+            return cls(file.read_bytes(), str(file))
+        except OSError as error:
+            raise ModelError(f"{file}: {error.strerror}") from None
+
+    @classmethod
+    def assemble(cls, graph: bytes, card: Card) -> "Model":
+        """Join a serialised ONNX graph and a card, which replaces any that it has."""
+        import onnx  # Slow to import, and not needed to run a model.
+
+        proto = onnx.load_model_from_string(graph)
+        text = msgspec.json.encode(card).decode()
+        onnx.helper.set_model_props(proto, {_CARD_KEY: text, _CHECKSUM_KEY: _BLANK_CHECKSUM})
+        checksum = hashlib.sha256(proto.SerializeToString()).hexdigest()
+        onnx.helper.set_model_props(proto, {_CARD_KEY: text, _CHECKSUM_KEY: checksum})
+        return cls(proto.SerializeToString())
+
+    def save(self, path: str | os.PathLike) -> None:
+        with atomically(Path(path)) as scratch:
+            scratch.write_bytes(self._content)
+
+    def _read_card(self, text: str) -> Card:
+        try:
+            version = msgspec.json.decode(text, type=_Version).format_version
+            if version > FORMAT_VERSION:
+                raise ModelError(
+                    f"{self.name}: it has format {version}, and this gr-rffi reads up to "
+                    f"{FORMAT_VERSION}; upgrade gr-rffi"
+                )
+            return msgspec.json.decode(text, type=Card)
+        except msgspec.DecodeError as error:
+            raise self._refusal(f"its card is not valid: {error}") from None
+
+    def _try_out(self) -> None:
+        """Fail now, since an exception inside a running flowgraph would hang it."""
+        card = self.card
+        try:
+            card.windowing.at_rate(card.sample_rate)
+            windows = np.ones((2, card.windowing.window_length), np.complex64)
+            scores = card.rule.decide(self.network.features(windows)).device_scores
+            finite = np.isfinite(scores).all() and np.isfinite(card.rule.threshold)
+        except Exception as error:
+            raise self._refusal(f"its card does not fit its graph: {error}") from error
+        if scores.shape != (2, len(card.devices)) or not finite:
+            raise self._refusal("it does not give a score for each of its devices")
+
+    def _refusal(self, cause: str) -> ModelError:
+        return ModelError(f"{self.name}: {cause}; copy it again, or make one with `rffi train`")

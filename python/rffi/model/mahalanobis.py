@@ -1,0 +1,86 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""The default decision rule: a small head, then the distance to each device's mean."""
+
+import math
+from functools import cached_property
+from typing import Annotated, NamedTuple
+
+import numpy as np
+from msgspec import Meta, Struct
+
+Vector = list[float]
+Matrix = list[Vector]
+
+
+class Head(Struct, frozen=True, dict=True):
+    """Two dense layers with a SiLU between, from a burst's mean features to its fingerprint.
+
+    A carrier offset is an angle, and is better read after the averaging than before it.
+    """
+
+    hidden_weights: Matrix
+    hidden_bias: Vector
+    output_weights: Matrix
+    output_bias: Vector
+
+    @cached_property
+    def _arrays(self) -> list[np.ndarray]:
+        layers = self.hidden_weights, self.hidden_bias, self.output_weights, self.output_bias
+        return [np.array(values) for values in layers]
+
+    def __call__(self, features: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """(bursts, features) to fingerprints (bursts, dimensions), and which are noise."""
+        hidden_weights, hidden_bias, output_weights, output_bias = self._arrays
+        # Unlike `@`, einsum starts no BLAS threads to compete with the flowgraph's.
+        half = (np.einsum("nf,hf->nh", features, hidden_weights) + hidden_bias) / 2
+        output = np.einsum("nh,oh->no", half * (1 + np.tanh(half)), output_weights) + output_bias
+        return output[:, :-1], output[:, -1] > 0
+
+
+class Enrolment(Struct, frozen=True):
+    """One device's mean fingerprint in one run."""
+
+    device: Annotated[int, Meta(ge=0)]
+    run: str
+    count: Annotated[int, Meta(gt=0)]
+    mean: Vector
+
+
+class Decision(NamedTuple):
+    device_scores: np.ndarray
+    is_noise: np.ndarray
+
+
+class MahalanobisRule(Struct, frozen=True, dict=True, tag="mahalanobis", tag_field="kind"):
+    head: Head
+    enrolments: list[Enrolment]
+    covariance: Matrix
+    calibration_scores: Vector
+    false_reject: Annotated[float, Meta(gt=0, lt=1)]
+
+    @cached_property
+    def threshold(self) -> float:
+        """The score that a new burst like the calibration bursts exceeds at the set rate."""
+        scores = sorted(self.calibration_scores)
+        rank = math.ceil((len(scores) + 1) * (1 - self.false_reject))
+        return scores[min(rank, len(scores)) - 1]
+
+    @cached_property
+    def _whitening(self) -> np.ndarray:
+        return np.linalg.inv(np.linalg.cholesky(np.array(self.covariance)))
+
+    @cached_property
+    def _white_means(self) -> np.ndarray:
+        devices = [enrolment.device for enrolment in self.enrolments]
+        counts = np.array([enrolment.count for enrolment in self.enrolments])
+        means = np.array([enrolment.mean for enrolment in self.enrolments])
+        sums = np.zeros((max(devices) + 1, means.shape[1]))
+        np.add.at(sums, devices, means * counts[:, None])
+        return sums / np.bincount(devices, counts)[:, None] @ self._whitening.T
+
+    def decide(self, features: np.ndarray) -> Decision:
+        """(bursts, features) to each device's distance (bursts, devices), in deviations."""
+        fingerprints, is_noise = self.head(features)
+        white = np.einsum("nd,wd->nw", fingerprints, self._whitening)
+        gaps = white[:, None] - self._white_means
+        return Decision(np.sqrt(np.einsum("nkw,nkw->nk", gaps, gaps)), is_noise)
