@@ -1,0 +1,79 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""Ideal bursts with random payloads, at unit power while the transmitter is on."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+
+from .impairments import Samples, phasor, unit_power
+
+
+@dataclass(frozen=True)
+class Waveform:
+    make_burst: Callable[[np.random.Generator], Samples]
+    sample_rate: float
+    frequency: float
+
+
+_CARRIERS = np.r_[-26:0, 1:27]
+_PILOTS = np.isin(_CARRIERS, [-21, -7, 7, 21])
+
+
+def _ofdm_symbols(values: np.ndarray) -> np.ndarray:
+    spectrum = np.zeros((*values.shape[:-1], 64), complex)
+    spectrum[..., _CARRIERS] = values
+    return np.fft.ifft(spectrum)
+
+
+def ofdm_burst(rng: np.random.Generator) -> Samples:
+    """802.11a's layout: short and long training fields, then 44 symbols of QPSK."""
+    # Quadratic phases give a fixed training pattern with low peaks.
+    pattern = np.exp(1j * np.pi * _CARRIERS**2 / 52)
+    short = _ofdm_symbols(pattern * (_CARRIERS % 4 == 0) * np.sqrt(52 / 12))
+    long = _ofdm_symbols(pattern)
+    values = np.exp(0.5j * np.pi * (rng.integers(4, size=(44, 52)) + 0.5))
+    values[:, _PILOTS] = rng.choice([-1, 1], size=(44, 1)) * np.array([1, 1, 1, -1])
+    data = _ofdm_symbols(values)
+    fields = [np.resize(short, 160), long[32:], long, long, np.hstack([data[:, -16:], data])]
+    return unit_power(np.concatenate(fields, axis=None).astype(np.complex64))
+
+
+def _modulate_frequency(frequency: np.ndarray) -> Samples:
+    return phasor(2 * np.pi * np.cumsum(frequency))
+
+
+def lora_burst(rng: np.random.Generator) -> Samples:
+    """Spreading factor 7 at two samples a chip: a preamble, down-chirps and 16 symbols."""
+
+    def chirps(symbols: np.ndarray) -> np.ndarray:
+        chips = (symbols[:, None] + np.arange(0.25, 128, 0.5)) % 128
+        return (chips.ravel() / 128 - 0.5) / 2
+
+    preamble = chirps(np.array([0] * 8 + [8, 16]))
+    down = -chirps(np.zeros(3))[: 256 * 9 // 4]
+    return _modulate_frequency(np.r_[preamble, down, chirps(rng.integers(128, size=16))])
+
+
+def _packet_bits(preamble: int, payload: int, rng: np.random.Generator) -> np.ndarray:
+    return np.r_[np.arange(preamble) % 2, rng.integers(2, size=payload)]
+
+
+def fsk_burst(rng: np.random.Generator) -> Samples:
+    """Two tones 0.28 of the sample rate apart, 13 samples a bit."""
+    return _modulate_frequency(np.repeat(_packet_bits(32, 192, rng) - 0.5, 13) * 0.28)
+
+
+def ook_burst(rng: np.random.Generator) -> Samples:
+    """Pulse-position keying: pulses of 100 samples, then a gap of 100 or 300."""
+    gaps = 100 + 200 * _packet_bits(4, 20, rng)
+    lengths = np.r_[np.column_stack([np.full_like(gaps, 100), gaps]).ravel(), 100]
+    return np.repeat(1 - np.arange(len(lengths)) % 2, lengths).astype(np.complex64)
+
+
+WAVEFORMS = {
+    "ofdm": Waveform(ofdm_burst, sample_rate=5e6, frequency=2.45e9),
+    "lora": Waveform(lora_burst, sample_rate=250e3, frequency=868.1e6),
+    "fsk": Waveform(fsk_burst, sample_rate=250e3, frequency=433.92e6),
+    "ook": Waveform(ook_burst, sample_rate=250e3, frequency=433.92e6),
+}
