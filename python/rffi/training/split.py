@@ -1,0 +1,33 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""Which bursts fit the model, which set its threshold, and which only check it."""
+
+from typing import NamedTuple
+
+from .training_set import Burst, TrainingSet
+
+# A list of bursts for each device, in the order of the model's devices.
+ByDevice = list[list[Burst]]
+
+_ROLES = ("fit", "fit", "calibrate", "fit", "fit", "check", "fit", "calibrate", "fit", "fit")
+
+
+class Split(NamedTuple):
+    fit: ByDevice
+    calibrate: ByDevice
+    check: ByDevice
+
+
+def split_by_time(training_set: TrainingSet) -> Split:
+    """Deal out unbroken stretches of time, since neighbouring bursts are too alike.
+
+    The held-out stretches are spread over the recordings. Taken from the end alone, they
+    would hide a late change, such as a new payload, from the fit.
+    """
+    split = Split([], [], [])
+    for device in training_set.devices.values():
+        count = len(device.bursts)
+        stretches = len(_ROLES) * (2 if count >= 100 else 1)
+        roles = [_ROLES[n * stretches // count % len(_ROLES)] for n in range(count)]
+        for role, part in split._asdict().items():
+            part.append([b for b, its in zip(device.bursts, roles, strict=True) if its == role])
+    return split

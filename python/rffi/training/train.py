@@ -1,0 +1,118 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""From a training set to a model."""
+
+import logging
+import math
+from collections.abc import Callable
+
+import numpy as np
+import torch
+from msgspec.structs import replace
+
+from ..errors import SettingError
+from ..model import Card, Model
+from ..model.card import FORMAT_VERSION, Training
+from ..model.network import Network
+from .augmentation import SNR_RANGE_DB
+from .calibration import fit_rule
+from .export import export_graph
+from .held_out import count_held_out, share_of_virtual_strangers_rejected
+from .optimise import optimise
+from .split import ByDevice, split_by_time
+from .training_set import TrainingSet
+from .virtual_devices import Offsets, VirtualDevices
+
+log = logging.getLogger(__name__)
+
+METHOD = "virtual-devices"
+STEPS = 8000
+
+
+def train(
+    training_set: TrainingSet,
+    *,
+    method: str = METHOD,
+    seed: int = 0,
+    steps: int = STEPS,
+    time_budget: float | None = None,
+    false_reject: float = 0.02,
+    on_progress: Callable[[float], None] = lambda share: None,
+) -> Model:
+    """Fit, calibrate and check a model. Its card holds the held-out figures.
+
+    `time_budget` bounds the fitting, in seconds. A seed repeats a run that no budget cuts
+    short. `on_progress` is called with the share of the fitting that is done.
+    """
+    time_budget = math.inf if time_budget is None else time_budget
+    _check_settings(method, seed, steps, time_budget, false_reject)
+    training_set.require_enough_bursts()
+    split = split_by_time(training_set)
+    _note_unsupported_rate(split.calibrate, false_reject)
+
+    rng = np.random.default_rng(seed)
+    offsets = Offsets.measure(split.fit)
+    with torch.random.fork_rng(devices=[]):
+        torch.manual_seed(seed)
+        learner = VirtualDevices(split.fit, offsets, rng)
+    steps_taken = optimise(learner, steps, time_budget, on_progress)
+
+    graph = export_graph(learner.network, np.concatenate([own[0].windows for own in split.fit]))
+    rule = fit_rule(
+        Network(graph), learner.head.for_card(), split, offsets.drift, false_reject, rng
+    )
+    min_samples, min_snr_db = _limits(split.fit)
+    card = Card(
+        format_version=FORMAT_VERSION,
+        devices=list(training_set.devices),
+        sample_rate=training_set.sample_rate,
+        frequency=training_set.frequency,
+        windowing=training_set.windowing,
+        min_samples=min_samples,
+        min_snr_db=min_snr_db,
+        rule=rule,
+        training=Training(method, seed, steps_taken, offsets.step * training_set.sample_rate),
+    )
+    model = Model.assemble(graph, card)
+    checked = replace(
+        card.training,
+        held_out=count_held_out(model, split.check),
+        virtual_strangers_rejected=share_of_virtual_strangers_rejected(
+            model, split.check, offsets, rng
+        ),
+    )
+    return Model.assemble(graph, replace(card, training=checked))
+
+
+def _check_settings(
+    method: str, seed: int, steps: int, time_budget: float, false_reject: float
+) -> None:
+    for name, value, is_valid, allowed in (
+        ("method", method, method == METHOD, METHOD),
+        ("seed", seed, 0 <= seed < 2**63, "from 0 to 2^63 - 1"),
+        ("number of steps", steps, steps > 0, "at least 1"),
+        ("time budget", time_budget, time_budget > 0, "a positive number of seconds"),
+        ("false-reject rate", false_reject, 0 < false_reject < 1, "between 0 and 1, as in 0.02"),
+    ):
+        if not is_valid:
+            raise SettingError(f"the {name} is {value}, but must be {allowed}")
+
+
+def _note_unsupported_rate(calibrate: ByDevice, false_reject: float) -> None:
+    count = sum(map(len, calibrate))
+    if (count + 1) * false_reject < 1:
+        log.warning(
+            "%d held-out bursts support a false-reject rate of %.3g, not %g: record more.",
+            count,
+            1 / (count + 1),
+            false_reject,
+        )
+
+
+def _limits(devices: ByDevice) -> tuple[int, float]:
+    """The shortest and weakest burst to judge, from the device that was shortest or weakest."""
+    records = [np.concatenate([burst.record for burst in bursts]) for bursts in devices]
+    shortest = min(np.quantile(own["sample_count"], 0.1) for own in records)
+    # Where no floor was seen, the recording counts as clean.
+    noise = max(np.median(np.nan_to_num(10 ** (-own["snr_db"] / 10))) for own in records)
+    weakest_db = -10 * math.log10(noise + 10 ** (-SNR_RANGE_DB[0] / 10))
+    return int(shortest / 2), round(weakest_db - 1, 1)
