@@ -3,6 +3,7 @@
 
 from typing import Annotated
 
+import numpy as np
 from msgspec import Meta, Struct
 
 from ..windowing import Windowing
@@ -16,11 +17,13 @@ _FREQUENCY_TOLERANCE = 2e-5
 _RATE_TOLERANCE = 1e-5
 
 
-def rates_agree(rate: float, reference: float) -> bool:
+def rates_agree(rate: float | np.ndarray, reference: float) -> bool | np.ndarray:
     return abs(rate - reference) <= _RATE_TOLERANCE * reference
 
 
-def frequencies_differ(frequency: float, reference: float, sample_rate: float) -> bool:
+def frequencies_differ(
+    frequency: float | np.ndarray, reference: float, sample_rate: float
+) -> bool | np.ndarray:
     return abs(frequency - reference) > _FREQUENCY_TOLERANCE * sample_rate
 
 

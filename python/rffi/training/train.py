@@ -9,7 +9,6 @@ import numpy as np
 import torch
 from msgspec.structs import replace
 
-from ..errors import SettingError
 from ..model import Card, Model
 from ..model.card import FORMAT_VERSION, Training
 from ..model.network import Network
@@ -18,47 +17,38 @@ from .calibration import fit_rule
 from .export import export_graph
 from .held_out import count_held_out, share_of_virtual_strangers_rejected
 from .optimise import optimise
+from .settings import Settings
 from .split import ByDevice, split_by_time
 from .training_set import TrainingSet
 from .virtual_devices import Offsets, VirtualDevices
 
 log = logging.getLogger(__name__)
 
-METHOD = "virtual-devices"
-STEPS = 8000
-
 
 def train(
     training_set: TrainingSet,
-    *,
-    method: str = METHOD,
-    seed: int = 0,
-    steps: int = STEPS,
-    time_budget: float | None = None,
-    false_reject: float = 0.02,
+    settings: Settings | None = None,
     on_progress: Callable[[float], None] = lambda share: None,
 ) -> Model:
     """Fit, calibrate and check a model. Its card holds the held-out figures.
 
-    `time_budget` bounds the fitting, in seconds. A seed repeats a run that no budget cuts
-    short. `on_progress` is called with the share of the fitting that is done.
+    `on_progress` is called with the share of the fitting that is done.
     """
-    time_budget = math.inf if time_budget is None else time_budget
-    _check_settings(method, seed, steps, time_budget, false_reject)
+    settings = settings or Settings()
     training_set.require_enough_bursts()
     split = split_by_time(training_set)
-    _note_unsupported_rate(split.calibrate, false_reject)
+    _note_unsupported_rate(split.calibrate, settings.false_reject)
 
-    rng = np.random.default_rng(seed)
+    rng = np.random.default_rng(settings.seed)
     offsets = Offsets.measure(split.fit)
     with torch.random.fork_rng(devices=[]):
-        torch.manual_seed(seed)
+        torch.manual_seed(settings.seed)
         learner = VirtualDevices(split.fit, offsets, rng)
-    steps_taken = optimise(learner, steps, time_budget, on_progress)
+    steps_taken = optimise(learner, settings.steps, settings.time_budget or math.inf, on_progress)
 
     graph = export_graph(learner.network, np.concatenate([own[0].windows for own in split.fit]))
     rule = fit_rule(
-        Network(graph), learner.head.for_card(), split, offsets.drift, false_reject, rng
+        Network(graph), learner.head.for_card(), split, offsets.drift, settings.false_reject, rng
     )
     min_samples, min_snr_db = _limits(split.fit)
     card = Card(
@@ -70,7 +60,9 @@ def train(
         min_samples=min_samples,
         min_snr_db=min_snr_db,
         rule=rule,
-        training=Training(method, seed, steps_taken, offsets.step * training_set.sample_rate),
+        training=Training(
+            settings.method, settings.seed, steps_taken, offsets.step * training_set.sample_rate
+        ),
     )
     model = Model.assemble(graph, card)
     checked = replace(
@@ -81,20 +73,6 @@ def train(
         ),
     )
     return Model.assemble(graph, replace(card, training=checked))
-
-
-def _check_settings(
-    method: str, seed: int, steps: int, time_budget: float, false_reject: float
-) -> None:
-    for name, value, is_valid, allowed in (
-        ("method", method, method == METHOD, METHOD),
-        ("seed", seed, 0 <= seed < 2**63, "from 0 to 2^63 - 1"),
-        ("number of steps", steps, steps > 0, "at least 1"),
-        ("time budget", time_budget, time_budget > 0, "a positive number of seconds"),
-        ("false-reject rate", false_reject, 0 < false_reject < 1, "between 0 and 1, as in 0.02"),
-    ):
-        if not is_valid:
-            raise SettingError(f"the {name} is {value}, but must be {allowed}")
 
 
 def _note_unsupported_rate(calibrate: ByDevice, false_reject: float) -> None:

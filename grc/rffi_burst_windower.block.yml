@@ -1,0 +1,63 @@
+id: rffi_burst_windower
+label: RFFI Burst Windower
+category: '[RFFI]'
+flags: [python]
+
+parameters:
+- id: sample_rate
+  label: Sample Rate
+  dtype: real
+  default: samp_rate
+- id: segment
+  label: Segment
+  dtype: enum
+  default: "'bursts'"
+  options: ["'bursts'", "'continuous'"]
+  option_labels: [Bursts, Continuous]
+- id: window_length
+  label: Window Length
+  dtype: int
+  default: '128'
+- id: hop
+  label: Hop (0 a window)
+  dtype: int
+  default: '0'
+  hide: part
+- id: max_windows
+  label: Max Windows (0 default)
+  dtype: int
+  default: '0'
+  hide: part
+
+inputs:
+- {domain: stream, dtype: complex}
+- {domain: message, id: cmd, optional: true}
+
+outputs:
+- label: windows
+  domain: stream
+  dtype: complex
+  vlen: ${ window_length }
+- {label: records, domain: stream, dtype: byte, vlen: 64}
+
+asserts:
+- ${ sample_rate > 0 }
+- ${ 16 <= window_length <= 4096 }
+- ${ hop >= 0 }
+- ${ max_windows >= 0 }
+
+templates:
+  imports: from gnuradio import rffi
+  make: rffi.burst_windower(${sample_rate}, window_length=${window_length}, hop=${hop} or None,
+    segment=${segment}, max_windows=${max_windows} or None)
+
+documentation: |-
+  Finds bursts over the noise floor, removes the receiver's DC, and cuts them into windows. There is no level to set.
+
+  Continuous takes every sample, for a signal that never pauses. A burst is split after Max Windows: by default 2048, or 64 when continuous.
+
+  Each window has a record with its burst's place, time and level. Connect both outputs to an RFFI Classifier.
+
+  Connect `cmd` to whatever retunes the radio by message, so that no burst spans a retune.
+
+file_format: 1

@@ -1,0 +1,34 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""The `rffi` command. Each subcommand is a file, and a few lines over a function."""
+
+import logging
+import signal
+import sys
+
+import typer
+
+from ..errors import RffiError
+from . import demo, identify, inspect, simulate, train
+from .terminal import NoteHandler, note
+
+app = typer.Typer(
+    help="Tell which enrolled transmitter sent each burst, or that it is a stranger.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+)
+for command in demo.demo, simulate.simulate, train.train, identify.identify, inspect.inspect:
+    app.command()(command)
+
+
+def main() -> None:
+    log = logging.getLogger("gnuradio.rffi")
+    log.setLevel(logging.INFO)
+    log.addHandler(NoteHandler())
+    # Unwinding removes scratch files, as after Ctrl-C.
+    signal.signal(signal.SIGTERM, lambda number, frame: sys.exit(128 + number))
+    try:
+        app()
+    except (RffiError, OSError) as error:
+        note(f"Error: {error}")
+        sys.exit(1)

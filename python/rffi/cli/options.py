@@ -1,0 +1,32 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""Arguments and options that several commands share."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+from ..recordings.raw_files import FORMATS
+from ..windowing import Segment
+
+Recordings = Annotated[
+    list[Path], Argument(metavar="PATH...", help="Recordings, or folders to search to any depth.")
+]
+SampleRate = Annotated[
+    float | None, Option(help="Samples a second, such as 250e3, for files that do not say.")
+]
+Frequency = Annotated[
+    float | None, Option(help="Centre frequency in Hz, for files that do not say.")
+]
+RawFormat = Annotated[
+    str | None,
+    Option("--format", help=f"For raw files whose names do not say: {', '.join(FORMATS)}."),
+]
+SegmentMode = Annotated[
+    Segment | None,
+    Option(help="Judge only what stands out of the noise, or a signal that never pauses."),
+]
+Seed = Annotated[int, Option(help="The same seed gives the same result.")]
+TimeBudget = Annotated[
+    float | None, Option(metavar="SECONDS", help="Finish fitting within this time.")
+]

@@ -1,0 +1,29 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""rffi simulate"""
+
+from pathlib import Path
+from typing import Annotated, Literal
+
+from typer import Option
+
+from . import options
+from .terminal import note
+
+
+def simulate(
+    output: Annotated[Path, Option("-o", "--output", help="A new or empty folder.")],
+    waveform: Annotated[str, Option(help="ofdm, lora, fsk or ook.")] = "ofdm",
+    devices: Annotated[int, Option(help="How many transmitters.")] = 6,
+    runs: Annotated[int, Option(help="Each has its own channel, power and drift.")] = 2,
+    bursts: Annotated[int, Option(help="For each device in each run.")] = 100,
+    snr: Annotated[float, Option(help="In dB, before each run's change in power.")] = 20.0,
+    continuous: Annotated[bool, Option("--continuous", help="Leave no gaps.")] = False,
+    layout: Annotated[Literal["sigmf", "oracle"], Option("--format")] = "sigmf",
+    seed: options.Seed = 0,
+) -> None:
+    """Write recordings of simulated devices."""
+    from .. import simulation  # SciPy's import would slow every other command.
+
+    scene = simulation.Scene(waveform, devices, runs, bursts, snr, continuous, seed)
+    simulation.simulate(output, scene, layout)
+    note(f"Wrote {devices * runs} recordings of {bursts} simulated bursts each to {output}.")
