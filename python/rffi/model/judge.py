@@ -8,6 +8,7 @@ import numpy as np
 
 from .card import frequencies_differ, rates_agree
 from .file import Model
+from .mahalanobis import Decision
 from .verdicts import Verdicts
 
 
@@ -25,8 +26,8 @@ class Judge:
         # Damaged samples give NaN here, and then a verdict that says so.
         with np.errstate(invalid="ignore", over="ignore"):
             features = self._average(self._model.network.features(windows), is_last)
-            scores, is_noise = self._model.card.rule.decide(features)
-        return self._verdicts(records[is_last], scores, is_noise)
+            decision = self._model.card.rule.decide(features)
+        return self._verdicts(records[is_last], decision)
 
     def _average(self, features: np.ndarray, is_last: np.ndarray) -> np.ndarray:
         starts = np.concatenate([[0], np.flatnonzero(is_last[:-1]) + 1])
@@ -39,8 +40,9 @@ class Judge:
         self._carried_count = counts[finished:].sum()
         return sums[:finished] / counts[:finished, None]
 
-    def _verdicts(self, bursts: np.ndarray, scores: np.ndarray, is_noise: np.ndarray) -> Verdicts:
-        card = self._model.card
+    def _verdicts(self, bursts: np.ndarray, decision: Decision) -> Verdicts:
+        card, scores = self._model.card, decision.device_scores
+        accepted = scores.min(axis=1) <= card.rule.threshold
         tuned_to = math.nan if card.frequency is None else card.frequency
         unmeasurable = {
             "rate": np.logical_not(rates_agree(bursts["sample_rate"], card.sample_rate)),
@@ -48,16 +50,17 @@ class Judge:
             "damaged": np.isnan(bursts["power_db"]) | ~np.isfinite(scores).all(axis=1),
         }
         doubts = unmeasurable | {
-            "noise": is_noise | np.isneginf(bursts["power_db"]),
+            "noise": decision.is_noise | np.isneginf(bursts["power_db"]),
             "short": bursts["sample_count"] < card.min_samples,
             "weak": bursts["snr_db"] < card.min_snr_db,
+            "ambiguous": accepted & decision.is_close,
         }
         holds = np.array(list(doubts.values()))
         unsure = holds.any(axis=0)
         measured = ~holds[: len(unmeasurable)].any(axis=0)
         scores = np.where(measured[:, None], scores, np.nan)
         score, nearest = scores.min(axis=1), scores.argmin(axis=1)
-        known = ~unsure & (score <= card.rule.threshold)
+        known = accepted & ~unsure
 
         count = len(bursts)
         times = zip(bursts["time_seconds"].tolist(), bursts["time_fraction"].tolist(), strict=True)

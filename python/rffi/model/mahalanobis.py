@@ -11,6 +11,11 @@ from msgspec import Meta, Struct
 Vector = list[float]
 Matrix = list[Vector]
 
+# A device is named only if it is 20 times as likely as the next: a gap in squared distance.
+_LEAD = 2 * math.log(20)
+# Devices nearer than this, in deviations, miss that lead in over a tenth of their bursts.
+_ALIKE = 4.0
+
 
 class Head(Struct, frozen=True, dict=True):
     """Two dense layers with a SiLU between, from a burst's mean features to its fingerprint.
@@ -49,6 +54,7 @@ class Enrolment(Struct, frozen=True):
 class Decision(NamedTuple):
     device_scores: np.ndarray
     is_noise: np.ndarray
+    is_close: np.ndarray  # a second device fits almost as well as the nearest
 
 
 class MahalanobisRule(Struct, frozen=True, dict=True, tag="mahalanobis", tag_field="kind"):
@@ -83,4 +89,11 @@ class MahalanobisRule(Struct, frozen=True, dict=True, tag="mahalanobis", tag_fie
         fingerprints, is_noise = self.head(features)
         white = np.einsum("nd,wd->nw", fingerprints, self._whitening)
         gaps = white[:, None] - self._white_means
-        return Decision(np.sqrt(np.einsum("nkw,nkw->nk", gaps, gaps)), is_noise)
+        squares = np.einsum("nkw,nkw->nk", gaps, gaps)
+        rivals = squares < squares.min(axis=1, keepdims=True) + _LEAD
+        return Decision(np.sqrt(squares), is_noise, rivals.sum(axis=1) > 1)
+
+    def look_alikes(self) -> list[list[int]]:
+        """The pairs of devices whose bursts will often be ambiguous."""
+        distances = np.linalg.norm(self._white_means[:, None] - self._white_means, axis=2)
+        return np.argwhere(np.triu(distances < _ALIKE, 1)).tolist()

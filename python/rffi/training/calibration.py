@@ -10,7 +10,7 @@ from msgspec.structs import replace
 
 from ..model.mahalanobis import Enrolment, Head, MahalanobisRule
 from ..model.network import Network
-from .augmentation import another_day
+from .augmentation import Augmenter
 from .split import Split
 from .training_set import Burst
 
@@ -25,19 +25,21 @@ def fit_rule(
     network: Network,
     head: Head,
     split: Split,
-    drift: float,
+    augmenter: Augmenter,
     false_reject: float,
-    rng: np.random.Generator,
 ) -> MahalanobisRule:
-    def augmented_features(bursts: list[Burst]) -> np.ndarray:
+    def augmented_features(bursts: list[Burst], device: int) -> np.ndarray:
         return np.stack(
-            [network.features(augment(burst, 0, drift, rng)).mean(axis=0) for burst in bursts]
+            [
+                network.features(augmenter.burst(burst.windows, device)).mean(axis=0)
+                for burst in bursts
+            ]
         )
 
     enrolments, residuals = [], []
     for device, bursts in enumerate(split.fit):
         copies = _copies(bursts)
-        fingerprints, _ = head(augmented_features(copies))
+        fingerprints, _ = head(augmented_features(copies, device))
         residuals.append(fingerprints - fingerprints.mean(axis=0))
         runs = np.array([burst.run for burst in copies])
         for run in dict.fromkeys(runs.tolist()):
@@ -49,16 +51,10 @@ def fit_rule(
     covariance += _SHRINKAGE * covariance.diagonal().mean() * np.eye(len(covariance))
     rule = MahalanobisRule(head, enrolments, covariance.tolist(), [], false_reject)
     scores = [
-        rule.decide(augmented_features(_copies(bursts))).device_scores.min(axis=1)
-        for bursts in split.calibrate
+        rule.decide(augmented_features(_copies(bursts), device)).device_scores.min(axis=1)
+        for device, bursts in enumerate(split.calibrate)
     ]
     return replace(rule, calibration_scores=np.sort(np.concatenate(scores)).round(4).tolist())
-
-
-def augment(burst: Burst, offset: float, drift: float, rng: np.random.Generator) -> np.ndarray:
-    """The burst's windows as they might be on another day, moved by `offset`."""
-    moved = another_day(burst.windows.reshape(1, -1), offset, drift, rng)
-    return moved.reshape(burst.windows.shape)
 
 
 def _copies(bursts: list[Burst]) -> list[Burst]:

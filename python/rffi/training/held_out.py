@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 """A finished model's figures on bursts that it was neither fitted nor calibrated on."""
 
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -8,10 +9,9 @@ import numpy as np
 from ..errors import TrainingError
 from ..model import Judge, Model
 from ..model.card import HeldOut
-from .calibration import augment
+from .augmentation import Augmenter
 from .split import ByDevice
 from .training_set import Burst
-from .virtual_devices import Offsets
 
 
 def count_held_out(model: Model, devices: ByDevice) -> dict[str, HeldOut]:
@@ -20,8 +20,8 @@ def count_held_out(model: Model, devices: ByDevice) -> dict[str, HeldOut]:
         verdicts = _judge(model, bursts, [burst.windows for burst in bursts])
         if verdicts["reason"].count("noise") > len(bursts) / 2:
             raise TrainingError(
-                f"most of what was recorded of device '{name}' cannot be told from noise; check "
-                "the tuning and gain, and that it was sending, or allow a longer --time-budget"
+                f"the model takes most bursts of device '{name}' for noise; allow a longer "
+                "--time-budget, or record it with more signal"
             )
         counts[name] = HeldOut(
             len(bursts), verdicts["nearest"].count(name), verdicts["device"].count(name)
@@ -30,12 +30,11 @@ def count_held_out(model: Model, devices: ByDevice) -> dict[str, HeldOut]:
 
 
 def share_of_virtual_strangers_rejected(
-    model: Model, devices: ByDevice, offsets: Offsets, rng: np.random.Generator
+    model: Model, devices: ByDevice, augmenter: Augmenter, draw_shift: Callable[[int], float]
 ) -> float:
     statuses = []
     for device, bursts in enumerate(devices):
-        shifts = offsets.of_strangers(device, len(bursts), rng)
-        moved = [augment(*pair, 0, rng) for pair in zip(bursts, shifts, strict=True)]
+        moved = [augmenter.burst(burst.windows, device, draw_shift(device)) for burst in bursts]
         statuses += _judge(model, bursts, moved)["status"]
     return statuses.count("unknown") / len(statuses)
 

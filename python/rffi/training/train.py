@@ -9,18 +9,20 @@ import numpy as np
 import torch
 from msgspec.structs import replace
 
+from ..errors import TrainingError
 from ..model import Card, Model
 from ..model.card import FORMAT_VERSION, Training
 from ..model.network import Network
-from .augmentation import SNR_RANGE_DB
+from .augmentation import SNR_RANGE_DB, Augmenter
 from .calibration import fit_rule
 from .export import export_graph
 from .held_out import count_held_out, share_of_virtual_strangers_rejected
 from .optimise import optimise
 from .settings import Settings
+from .spectra import is_featureless
 from .split import ByDevice, split_by_time
 from .training_set import TrainingSet
-from .virtual_devices import Offsets, VirtualDevices
+from .virtual_devices import VirtualDevices
 
 log = logging.getLogger(__name__)
 
@@ -36,19 +38,20 @@ def train(
     """
     settings = settings or Settings()
     training_set.require_enough_bursts()
+    _require_signals(training_set)
     split = split_by_time(training_set)
     _note_unsupported_rate(split.calibrate, settings.false_reject)
 
     rng = np.random.default_rng(settings.seed)
-    offsets = Offsets.measure(split.fit)
+    augmenter = Augmenter(split.fit, rng)
     with torch.random.fork_rng(devices=[]):
         torch.manual_seed(settings.seed)
-        learner = VirtualDevices(split.fit, offsets, rng)
+        learner = VirtualDevices(split.fit, augmenter, rng)
     steps_taken = optimise(learner, settings.steps, settings.time_budget or math.inf, on_progress)
 
     graph = export_graph(learner.network, np.concatenate([own[0].windows for own in split.fit]))
     rule = fit_rule(
-        Network(graph), learner.head.for_card(), split, offsets.drift, settings.false_reject, rng
+        Network(graph), learner.head.for_card(), split, augmenter, settings.false_reject
     )
     min_samples, min_snr_db = _limits(split.fit)
     card = Card(
@@ -61,18 +64,30 @@ def train(
         min_snr_db=min_snr_db,
         rule=rule,
         training=Training(
-            settings.method, settings.seed, steps_taken, offsets.step * training_set.sample_rate
+            settings.method, settings.seed, steps_taken, learner.step * training_set.sample_rate
         ),
     )
     model = Model.assemble(graph, card)
+    _note_look_alikes(card)
     checked = replace(
         card.training,
         held_out=count_held_out(model, split.check),
         virtual_strangers_rejected=share_of_virtual_strangers_rejected(
-            model, split.check, offsets, rng
+            model, split.check, augmenter, learner.draw_stranger_shift
         ),
     )
     return Model.assemble(graph, replace(card, training=checked))
+
+
+def _require_signals(training_set: TrainingSet) -> None:
+    """Where no floor was seen, a silent device would be enrolled as the receiver's noise."""
+    for name, device in training_set.devices.items():
+        saw_floor = any(np.isfinite(burst.record["snr_db"][0]) for burst in device.bursts)
+        if not saw_floor and is_featureless(device.bursts):
+            raise TrainingError(
+                f"what was recorded of device '{name}' cannot be told from noise; check the "
+                "tuning and gain, and that it was sending"
+            )
 
 
 def _note_unsupported_rate(calibrate: ByDevice, false_reject: float) -> None:
@@ -83,6 +98,15 @@ def _note_unsupported_rate(calibrate: ByDevice, false_reject: float) -> None:
             count,
             1 / (count + 1),
             false_reject,
+        )
+
+
+def _note_look_alikes(card: Card) -> None:
+    for first, second in card.rule.look_alikes():
+        log.warning(
+            "'%s' and '%s' are too alike to tell apart reliably: expect `unsure` for both.",
+            card.devices[first],
+            card.devices[second],
         )
 
 

@@ -6,58 +6,32 @@ must also tell each from its own shifted copies learns the carrier offset, and l
 between the devices for strangers to fall into.
 """
 
-from dataclasses import dataclass
-
 import numpy as np
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from .augmentation import another_day, receiver_noise
+from .augmentation import Augmenter, receiver_noise
 from .network import DIMENSIONS, BurstHead, WindowNetwork
-from .offsets import relative_offsets
 from .split import ByDevice
 
 _REACH = 10  # virtual devices on each side of a real one
+_STEP = 0.25  # between them, as a share of the spread of the real devices' offsets
 _NEAR, _FAR, _NOISE = 64, 6, 6  # examples of each kind in a batch
 _CROP_SAMPLES = 1024
-
-# As shares of the spread of the devices' offsets: oscillators that differ more drift more.
-_STEP, _DRIFT = 0.25, 0.03
-_SPREAD_LIMITS = (2e-4, 0.025)  # cycles per sample
 
 _SPACING = 1.5  # between neighbouring prototypes
 _PULL = 0.1
 _CLEARANCE = 8.0  # that a far-off stranger must keep from every real device
 
 
-@dataclass(frozen=True)
-class Offsets:
-    """In cycles per sample."""
-
-    of_devices: np.ndarray
-    step: float
-    drift: float
-
-    @classmethod
-    def measure(cls, devices: ByDevice) -> "Offsets":
-        offsets = relative_offsets(devices)
-        spread = float(np.clip(offsets.std(ddof=1), *_SPREAD_LIMITS))
-        return cls(offsets, _STEP * spread, _DRIFT * spread)
-
-    def of_strangers(self, device: int, count: int, rng: np.random.Generator) -> np.ndarray:
-        """Shifts (count, 1) that put a device anywhere within reach but on a real one."""
-        shifts = np.linspace(-_REACH, _REACH, 200) * self.step
-        gaps = np.abs(self.of_devices[device] + shifts[:, None] - self.of_devices).min(axis=1)
-        return rng.choice(shifts[gaps >= min(self.step, gaps.max())], (count, 1))
-
-
 class VirtualDevices(nn.Module):
     """The network, the prototypes that it is trained against, and the examples to do it."""
 
-    def __init__(self, devices: ByDevice, offsets: Offsets, rng: np.random.Generator) -> None:
+    def __init__(self, devices: ByDevice, augmenter: Augmenter, rng: np.random.Generator) -> None:
         super().__init__()
-        self._devices, self._offsets, self._rng = devices, offsets, rng
+        self._devices, self._augmenter, self._rng = devices, augmenter, rng
+        self.step = _STEP * augmenter.spread  # cycles per sample
         self._window_length = devices[0][0].windows.shape[1]
         typical = np.median([len(burst.windows) for bursts in devices for burst in bursts])
         self._crop = int(np.clip(_CROP_SAMPLES // self._window_length, 1, typical))
@@ -66,23 +40,22 @@ class VirtualDevices(nn.Module):
         self.head = BurstHead()
         # The first dimension is the carrier offset. The others are free to hold any trait.
         centres = torch.zeros(len(devices), DIMENSIONS)
-        centres[:, 0] = torch.from_numpy(offsets.of_devices / offsets.step * _SPACING)
+        centres[:, 0] = torch.from_numpy(augmenter.offsets / self.step * _SPACING)
         self.centres = nn.Parameter(centres)
         self._shifts = torch.zeros(2 * _REACH + 1, DIMENSIONS)
         self._shifts[:, 0] = torch.arange(-_REACH, _REACH + 1) * _SPACING
 
     def draw_batch(self) -> tuple[Tensor, Tensor]:
         """Windows of near, far and noise examples, in that order; and the near ones' classes."""
-        rng, step = self._rng, self._offsets.step
+        rng, step = self._rng, self.step
         devices = rng.integers(len(self._devices), size=_NEAR + _FAR)
         near = rng.integers(-_REACH, _REACH + 1, size=_NEAR)
         # Past every virtual device, and out to the edge of the band.
-        beyond = min(np.ptp(self._offsets.of_devices) + _REACH * step, 0.5)
+        beyond = min(np.ptp(self._augmenter.offsets) + _REACH * step, 0.5)
         far = rng.choice([-1, 1], _FAR) * beyond * (0.5 / beyond) ** rng.random(_FAR)
 
         crops = np.stack([self._draw_crop(device) for device in devices])
-        shifts = np.concatenate([near * step, far])[:, None]
-        signals = another_day(crops, shifts, self._offsets.drift, rng)
+        signals = self._augmenter(crops, devices, np.concatenate([near * step, far]))
         examples = np.concatenate([signals, receiver_noise((_NOISE, crops.shape[1]), rng)])
         windows = torch.view_as_real(torch.from_numpy(examples.reshape(-1, self._window_length)))
         return windows, torch.from_numpy(devices[:_NEAR] * (2 * _REACH + 1) + near + _REACH)
@@ -101,6 +74,13 @@ class VirtualDevices(nn.Module):
             + _PULL * intrusion.mean()
             + functional.binary_cross_entropy_with_logits(output[:, -1], is_noise)
         )
+
+    def draw_stranger_shift(self, device: int) -> float:
+        """A shift that puts a device anywhere within reach, but not on a real one."""
+        offsets = self._augmenter.offsets
+        shifts = np.linspace(-_REACH, _REACH, 200) * self.step
+        gaps = np.abs(offsets[device] + shifts[:, None] - offsets).min(axis=1)
+        return self._rng.choice(shifts[gaps >= min(self.step, gaps.max())])
 
     def _draw_crop(self, device: int) -> np.ndarray:
         """Windows from anywhere in a burst, since a detector's start jitters."""
