@@ -11,10 +11,21 @@ using namespace pybind11::literals;
 
 namespace {
 
+// Left to pybind11, a huge or fractional count would get an error that names no setting.
+int as_count(const std::string& name, const py::object& value)
+{
+    try {
+        return value.cast<int>();
+    } catch (const py::cast_error&) {
+        throw std::invalid_argument(name + " is " + std::string(py::repr(value)) +
+                                    ", but must be an integer below 2^31");
+    }
+}
+
 front_end_settings make_settings(double sample_rate,
-                                 int window_length,
-                                 int hop,
-                                 int max_windows,
+                                 const py::object& window_length,
+                                 const py::object& hop,
+                                 const py::object& max_windows,
                                  const std::string& segment)
 {
     if (segment != "bursts" && segment != "continuous")
@@ -22,7 +33,11 @@ front_end_settings make_settings(double sample_rate,
                                     "', but must be 'bursts' or 'continuous'");
     const auto mode =
         segment == "bursts" ? segment_mode::bursts : segment_mode::continuous;
-    return front_end_settings{ sample_rate, window_length, hop, max_windows, mode }
+    return front_end_settings{ sample_rate,
+                               as_count("window_length", window_length),
+                               as_count("hop", hop),
+                               as_count("max_windows", max_windows),
+                               mode }
         .checked();
 }
 

@@ -17,13 +17,15 @@ from .terminal import note, results, table
 from .train import train
 
 _ENROLLED = 4
+# Chosen because its five oscillators lie at least 2 ppm apart. Many draws hold look-alikes.
+_SEED = 21
 
 
 def demo(
     output: Annotated[
         Path | None, Option("-o", "--output", help="Keep the recordings and model here.")
     ] = None,
-    seed: options.Seed = 0,
+    seed: options.Seed = _SEED,
     time_budget: options.TimeBudget = 90,
 ) -> None:
     """Simulate devices, train on one day, and identify another day with a stranger in it."""
@@ -38,6 +40,8 @@ def demo(
 
         note("3. Replaying the second day, with new channels, levels and drift.")
         _show_verdicts(Model.load(folder / "model.onnx"), folder / "run2")
+    if seed == _SEED:
+        note("These devices' oscillators lie well apart. For a harder draw, try --seed 0.")
 
 
 def _show_verdicts(model: Model, day: Path) -> None:

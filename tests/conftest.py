@@ -1,0 +1,31 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+import hypothesis
+import pytest
+from gnuradio import rffi
+from gnuradio.rffi import simulation, training
+from signals import ENROLLED, SCENE
+
+hypothesis.settings.register_profile(
+    "seeded", derandomize=True, database=None, deadline=None, max_examples=25
+)
+hypothesis.settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session")
+def scene_folder(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("scene")
+    simulation.simulate(folder, SCENE)
+    return folder
+
+
+@pytest.fixture(scope="session")
+def model(scene_folder):
+    recordings = rffi.find_recordings([scene_folder / "run1" / name for name in ENROLLED])
+    return training.train(training.collect_bursts(recordings), training.Settings(steps=2000))
+
+
+@pytest.fixture(scope="session")
+def model_path(model, tmp_path_factory):
+    path = tmp_path_factory.mktemp("model") / "model.onnx"
+    model.save(path)
+    return path

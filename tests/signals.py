@@ -1,0 +1,40 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""Signals whose bursts are known by construction."""
+
+import numpy as np
+from gnuradio.rffi import simulation
+
+# This seed's five oscillators lie at least 2 ppm apart.
+SCENE = simulation.Scene(devices=5, runs=2, bursts=100, seed=21)
+ENROLLED = ["device-1", "device-2", "device-3", "device-4"]
+RATE = 5e6
+
+
+def noise(count, level_db=-40, seed=0):
+    parts = np.random.default_rng(seed).normal(size=(2, count)) * 10 ** (level_db / 20) / 2**0.5
+    return (parts[0] + 1j * parts[1]).astype(np.complex64)
+
+
+def fsk(count, level_db=-20):
+    tones = np.random.default_rng(count).choice([-0.14, 0.14], count // 13 + 1).repeat(13)
+    return 10 ** (level_db / 20) * np.exp(2j * np.pi * tones[:count].cumsum())
+
+
+def with_bursts(floor, spans, level_db=-20):
+    """FSK bursts on top of `floor`, at each (start, count)."""
+    samples = floor.copy()
+    for start, count in spans:
+        samples[start : start + count] += fsk(count, level_db)
+    return samples
+
+
+def second_day(device=1, bursts=8, scene=SCENE):
+    """A simulated device's first bursts in run 2, ending on the last burst's last sample."""
+    stretches = scene.receive(device, run=2)
+    return np.concatenate([next(stretches)[0] for _ in range(2 * bursts)])
+
+
+def write(path, samples):
+    path.parent.mkdir(parents=True, exist_ok=True)
+    samples.astype(np.complex64).tofile(path)
+    return path

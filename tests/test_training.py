@@ -1,0 +1,106 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+import numpy as np
+import pytest
+from flowgraphs import column
+from gnuradio import rffi
+from gnuradio.rffi import simulation, training
+from gnuradio.rffi.training import spectra, training_set
+from gnuradio.rffi.training.split import split_by_time
+from scipy import signal
+from signals import SCENE, noise, second_day, write
+
+
+def collect(paths, **options):
+    return training.collect_bursts(rffi.find_recordings(paths, **options))
+
+
+def train_and_replay(folder, scene, steps):
+    """Each second-day verdict's device, with the true sender."""
+    simulation.simulate(folder, scene)
+    model = training.train(collect(folder / "run1"), training.Settings(steps=steps))
+    recordings = rffi.find_recordings(folder / "run2")
+    verdicts = list(rffi.identify(model, recordings))
+    senders = [recordings[index].device for index in column(verdicts, "recording")]
+    return model, np.array(column(verdicts, "device")), np.array(senders)
+
+
+@pytest.mark.parametrize(
+    ("waveform", "continuous"), [("lora", False), ("fsk", False), ("ook", False), ("ofdm", True)]
+)
+def test_the_defaults_suit_other_signals(tmp_path, waveform, continuous):
+    scene = simulation.Scene(waveform, 3, bursts=60, continuous=continuous, seed=SCENE.seed)
+    model, named, senders = train_and_replay(tmp_path, scene, steps=1500)
+    assert model.card.windowing.segment == ("continuous" if continuous else "bursts")
+    assert np.mean(named == senders) > 0.8
+
+
+def test_look_alikes_are_reported_and_not_told_apart_by_their_channels(tmp_path, caplog):
+    scene = simulation.Scene(devices=4, seed=0)
+    assert np.ptp([scene.device(number).oscillator_ppm for number in (1, 3, 4)]) < 0.3
+    _, named, senders = train_and_replay(tmp_path, scene, steps=2000)
+    assert np.mean(named.astype(bool) & (named != senders)) < 0.03
+    assert np.mean(named[senders == "device-2"] == "device-2") > 0.9
+    assert "'device-1' and 'device-3' are too alike" in caplog.text
+
+
+def test_offsets_are_measured_without_knowing_the_protocol(scene_folder):
+    devices = collect(scene_folder / "run1").devices.values()
+    correlations = np.array([spectra.autocorrelation(own.bursts) for own in devices])
+    ppm = np.array([SCENE.device(number).oscillator_ppm for number in range(1, 6)])
+    measured = spectra.relative_offsets(correlations) * 5e6 / 2.45e3
+    np.testing.assert_allclose(measured, ppm - ppm.mean(), atol=0.6)
+
+
+def test_a_seed_repeats_a_model(scene_folder):
+    found = collect([scene_folder / "run1" / name for name in ("device-1", "device-2")])
+    ids = [training.train(found, training.Settings(seed=seed, steps=300)).id for seed in (1, 1, 2)]
+    assert ids[0] == ids[1] != ids[2]
+
+
+def test_held_out_bursts_are_whole_stretches_of_time(scene_folder):
+    found = collect(scene_folder / "run1")
+    starts = [burst.record["sample_start"][0] for burst in found.devices["device-1"].bursts]
+    places = [
+        [starts.index(burst.record["sample_start"][0]) for burst in part[0]]
+        for part in split_by_time(found)
+    ]
+    assert sorted(place for part in places for place in part) == list(range(100))
+    assert places[2] == [*range(25, 30), *range(75, 80)]
+
+
+def test_past_the_memory_budget_an_even_sample_is_kept(scene_folder, monkeypatch):
+    monkeypatch.setattr(training_set, "_SAMPLES_KEPT", 1000)
+    device = collect(scene_folder / "run1").devices["device-1"]
+    assert (device.found, len(device.bursts)) == (100, 25)
+    assert device.bursts[-1].record["sample_start"] > 0.9 * device.samples
+
+
+def test_one_device_is_too_few(scene_folder):
+    with pytest.raises(rffi.RffiError, match="two devices or more, but found only device-1"):
+        collect(scene_folder / "run1" / "device-1")
+
+
+def test_a_device_with_too_few_bursts_is_named(tmp_path):
+    write(tmp_path / "door" / "a.cf32", second_day(1, 20))
+    write(tmp_path / "gate" / "a.cf32", second_day(2, 4))
+    with pytest.raises(rffi.RffiError, match="'gate' has 4 usable bursts"):
+        training.train(collect(tmp_path, sample_rate=5e6))
+
+
+@pytest.mark.parametrize("taps", [[1], signal.firwin(31, 0.8)], ids=["white", "filtered"])
+def test_a_device_that_was_silent_is_not_enrolled_as_noise(tmp_path, taps):
+    write(tmp_path / "door" / "a.cf32", second_day(1, 40, simulation.Scene(continuous=True)))
+    write(tmp_path / "gate" / "a.cf32", np.convolve(noise(300_000), taps) + 0.1)
+    with pytest.raises(rffi.RffiError, match="'gate' cannot be told from noise"):
+        training.train(collect(tmp_path, sample_rate=5e6))
+
+
+@pytest.mark.parametrize(
+    ("name", "cause"),
+    [("g_433M_1000k", "one rate"), ("g_434M_250k", "one centre frequency"), ("g", "--sample-rate")],
+)
+def test_recordings_must_share_their_tuning(tmp_path, name, cause):
+    write(tmp_path / "door" / "g_433M_250k.cf32", noise(100))
+    write(tmp_path / "gate" / f"{name}.cf32", noise(100))
+    with pytest.raises(rffi.RffiError, match=f"{name}.cf32: .*{cause}"):
+        collect(tmp_path)
