@@ -56,8 +56,8 @@ class Judge:
             "ambiguous": accepted & decision.is_close,
         }
         holds = np.array(list(doubts.values()))
-        unsure = holds.any(axis=0)
-        measured = ~holds[: len(unmeasurable)].any(axis=0)
+        unsure = np.logical_or.reduce(holds)
+        measured = ~np.logical_or.reduce(holds[: len(unmeasurable)])
         scores = np.where(measured[:, None], scores, np.nan)
         score, nearest = scores.min(axis=1), scores.argmin(axis=1)
         known = accepted & ~unsure

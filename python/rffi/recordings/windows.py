@@ -19,7 +19,7 @@ def read_windows(
     def ready_bursts() -> Iterator[tuple[np.ndarray, np.ndarray]]:
         windows, records = front_end.pull()
         start = 0
-        for end in np.flatnonzero(records["windows_left"] == 0) + 1:
+        for end in (np.flatnonzero(records["windows_left"] == 0) + 1).tolist():
             yield windows[start:end], records[start:end]
             start = end
 
