@@ -91,7 +91,14 @@ def test_a_mistake_gets_one_message(model_path, scene_folder, tmp_path, line, ca
 
 def start(*arguments):
     command = ["rffi", *map(str, arguments)]
-    return subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True)
+    return subprocess.Popen(
+        command,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.PIPE,
+        text=True,
+        # A test run in the background would hand down its deafness to Ctrl-C.
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
+    )
 
 
 @pytest.mark.parametrize("stop", ["close", signal.SIGINT, signal.SIGTERM])

@@ -39,7 +39,7 @@ def test_the_replay_example(compile_and_run, model_path, scene_folder):
 
 def test_the_single_blocks(compile_and_run, model_path, scene_folder, tmp_path):
     flowgraph = yaml.safe_load((EXAMPLES / "replay.grc").read_text())
-    identifier = next(block for block in flowgraph["blocks"] if block["name"] == "identifier")
+    identifier = next(block for block in flowgraph["blocks"] if block["id"] == "rffi_identifier")
     identifier.update(id="rffi_classifier", name="classifier", parameters={"model": "model"})
     flowgraph["blocks"].append(
         identifier | {"id": "rffi_burst_windower", "name": "windower", "parameters": {}}
