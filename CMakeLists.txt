@@ -12,7 +12,7 @@ find_package(Python 3.10 REQUIRED COMPONENTS Interpreter Development.Module)
 # Otherwise GNU Radio's package looks for a Python of its own, and for Boost.Test.
 set(ENABLE_PYTHON OFF CACHE BOOL "")
 set(ENABLE_TESTING OFF CACHE BOOL "")
-find_package(Gnuradio 3.10 REQUIRED)
+find_package(Gnuradio 3.10 REQUIRED COMPONENTS fft)
 # This must be the pybind11 that GNU Radio was built with, so pip does not bring one.
 find_package(pybind11 CONFIG REQUIRED)
 
@@ -38,7 +38,7 @@ add_subdirectory(lib)
 add_subdirectory(python/rffi/bindings)
 
 install(DIRECTORY python/rffi/ DESTINATION ${RFFI_PYTHON_DIR}
-        FILES_MATCHING PATTERN "*.py" PATTERN "*.pyi"
+        FILES_MATCHING PATTERN "*.py" PATTERN "*.pyi" PATTERN "*.html"
         PATTERN bindings EXCLUDE PATTERN __pycache__ EXCLUDE)
 install(DIRECTORY grc/ DESTINATION ${RFFI_DATA_DIR}/gnuradio/grc/blocks)
 configure_file(apps/rffi.in apps/rffi @ONLY)

@@ -3,31 +3,17 @@
 
 import numpy as np
 import onnxruntime
-import torch
 from gnuradio import gr
 from gnuradio.rffi.training.export import export_graph
-from torch import nn
+from gnuradio.rffi.training.networks import two_convolutions
 
 WINDOW, BATCH = 128, 128
 
 
-class PublishedNetwork(nn.Module):
-    """The knowledge-inference-and-sharing network for three devices. Only its speed counts."""
-
-    def __init__(self) -> None:
-        super().__init__()
-        self.layers = nn.Sequential(
-            *(nn.BatchNorm2d(1), nn.Conv2d(1, 256, (1, 3)), nn.ReLU()),
-            *(nn.Conv2d(256, 80, (2, 3)), nn.ReLU(), nn.Flatten()),
-            *(nn.Linear(9920, 256), nn.ReLU(), nn.Linear(256, 4)),
-        )
-
-    def forward(self, windows: torch.Tensor) -> torch.Tensor:
-        return self.layers(windows.transpose(1, 2)[:, None])
-
-
 def published_graph() -> bytes:
-    return export_graph(PublishedNetwork().eval(), np.ones((2, WINDOW), np.complex64))
+    """The kis network for three devices, untrained: only its speed counts."""
+    network = two_convolutions((WINDOW, 2), classes=4, dropout=0)
+    return export_graph(network, np.ones((2, WINDOW, 2), np.float32))
 
 
 class FixedBatchBlock(gr.sync_block):

@@ -4,10 +4,12 @@ add_library(gnuradio-rffi SHARED
     burst_windower_impl.cc
     front_end.cc
     levels.cc
+    stft.cc
+    stft_framer_impl.cc
     stream_tags.cc
     window_queue.cc)
 target_include_directories(gnuradio-rffi PUBLIC ${PROJECT_SOURCE_DIR}/include)
-target_link_libraries(gnuradio-rffi PUBLIC gnuradio::gnuradio-runtime)
+target_link_libraries(gnuradio-rffi PUBLIC gnuradio::gnuradio-runtime gnuradio::gnuradio-fft)
 target_compile_features(gnuradio-rffi PUBLIC cxx_std_17)
 # -fopenmp-simd lets marked sums vectorise; -ffast-math would also drop the NaN checks.
 target_compile_options(gnuradio-rffi PRIVATE -Wall -Wextra -fopenmp-simd)

@@ -1,28 +1,17 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 #include "burst_detector.h"
 #include "continuous_segmenter.h"
+#include "require_range.h"
 
 #include <gnuradio/rffi/front_end.h>
 
 #include <cmath>
-#include <sstream>
 #include <stdexcept>
 
 namespace gr::rffi {
 namespace {
 
 constexpr int longest_piece = 1 << 24; // samples; a piece is held in memory
-
-void require_range(const char* name, double value, double lowest, double highest)
-{
-    if (value >= lowest && value <= highest)
-        return;
-    std::ostringstream message;
-    message.precision(12);
-    message << name << " is " << value << ", but must be from " << lowest << " to "
-            << highest;
-    throw std::invalid_argument(message.str());
-}
 
 } // namespace
 

@@ -21,7 +21,7 @@ def scene_folder(tmp_path_factory):
 @pytest.fixture(scope="session")
 def model(scene_folder):
     recordings = rffi.find_recordings([scene_folder / "run1" / name for name in ENROLLED])
-    return training.train(training.collect_bursts(recordings), training.Settings(steps=2000))
+    return training.train(training.collect_bursts(recordings), training.Settings(schedule=0.25))
 
 
 @pytest.fixture(scope="session")

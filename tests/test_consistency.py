@@ -42,7 +42,7 @@ def test_verdicts_do_not_depend_on_the_classifiers_batches(model):
 @pytest.mark.parametrize("segment", ["bursts", "continuous"])
 def test_training_sees_the_windows_that_the_block_sends(scene_folder, segment):
     recordings = rffi.find_recordings([scene_folder / "run1" / name for name in ENROLLED[:2]])
-    found = training.collect_bursts(recordings, segment)
+    found = training.collect_bursts(recordings, training.Settings(segment=segment))
     trained_on = [burst.windows for own in found.devices.values() for burst in own.bursts]
     windower = Windower(rffi.recording_source(recordings), sample_rate=5e6, segment=segment).run()
     assert len(windower.bursts) == len(trained_on) > 100

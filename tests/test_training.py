@@ -17,7 +17,9 @@ def collect(paths, **options):
 def train_and_replay(folder, scene, steps):
     """Each second-day verdict's device, with the true sender."""
     simulation.simulate(folder, scene)
-    model = training.train(collect(folder / "run1"), training.Settings(steps=steps))
+    model = training.train(
+        collect(folder / "run1"), training.Settings(f"virtual-devices:steps={steps}")
+    )
     recordings = rffi.find_recordings(folder / "run2")
     verdicts = list(rffi.identify(model, recordings))
     senders = [recordings[index].device for index in column(verdicts, "recording")]
@@ -53,7 +55,7 @@ def test_offsets_are_measured_without_knowing_the_protocol(scene_folder):
 
 def test_a_seed_repeats_a_model(scene_folder):
     found = collect([scene_folder / "run1" / name for name in ("device-1", "device-2")])
-    ids = [training.train(found, training.Settings(seed=seed, steps=300)).id for seed in (1, 1, 2)]
+    ids = [training.train(found, training.Settings(seed=n, schedule=0.04)).id for n in (1, 1, 2)]
     assert ids[0] == ids[1] != ids[2]
 
 
@@ -77,7 +79,7 @@ def test_past_the_memory_budget_an_even_sample_is_kept(scene_folder, monkeypatch
 
 def test_one_device_is_too_few(scene_folder):
     with pytest.raises(rffi.RffiError, match="two devices or more, but found only device-1"):
-        collect(scene_folder / "run1" / "device-1")
+        training.train(collect(scene_folder / "run1" / "device-1"))
 
 
 def test_a_device_with_too_few_bursts_is_named(tmp_path):

@@ -6,6 +6,7 @@ from .blocks.classifier import classifier
 from .blocks.identifier import identifier
 from .blocks.recording_source import recording_source
 from .blocks.replay import identify
+from .blocks.stft_framer import stft_framer
 from .errors import RffiError
 from .model import Model
 from .recordings import find_recordings
@@ -19,4 +20,5 @@ __all__ = [
     "identifier",
     "identify",
     "recording_source",
+    "stft_framer",
 ]

@@ -6,6 +6,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+from .errors import SettingError
+
 
 @contextmanager
 def atomically(path: Path) -> Iterator[Path]:
@@ -16,3 +18,14 @@ def atomically(path: Path) -> Iterator[Path]:
         scratch = Path(folder, path.name)
         yield scratch
         scratch.replace(path)
+
+
+def require_writable(path: Path, suffix: str) -> None:
+    """Find out before long work, not after it. The suffix keeps a slip from replacing data."""
+    if path.is_dir() or path.suffix.lower() != suffix:
+        raise SettingError(f"{path}: give the name of a file that ends in {suffix}")
+    folder = next(parent for parent in path.resolve().parents if parent.exists())
+    try:
+        tempfile.TemporaryFile(dir=folder).close()
+    except OSError as error:
+        raise SettingError(f"{path}: {error.strerror}; choose another place") from None

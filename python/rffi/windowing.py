@@ -11,14 +11,21 @@ from .errors import SettingError
 Segment = Literal["bursts", "continuous"]
 
 # Enough to keep an ordinary packet whole, or to judge an endless signal promptly.
-DEFAULT_MAX_WINDOWS = {"bursts": 2048, "continuous": 64}
+_VERDICT_SAMPLES = {"bursts": 1 << 18, "continuous": 1 << 13}
 
 
 class Windowing(msgspec.Struct, frozen=True):
     segment: Segment = "bursts"
     window_length: int = 128
     hop: int = 128
-    max_windows: int = DEFAULT_MAX_WINDOWS["bursts"]
+    max_windows: int = 2048
+
+    @classmethod
+    def of(cls, segment: Segment, window_length: int) -> "Windowing":
+        """Windows end to end, and the mode's default `max_windows`."""
+        # Settings out of range are refused, by name, in at_rate().
+        max_windows = _VERDICT_SAMPLES.get(segment, 0) // max(window_length, 1)
+        return cls(segment, window_length, window_length, max_windows)
 
     def changed(
         self,
@@ -29,8 +36,8 @@ class Windowing(msgspec.Struct, frozen=True):
         """A copy with the given settings. Another mode brings its own `max_windows`."""
         segment = segment or self.segment
         if max_windows is None:
-            same = segment == self.segment
-            max_windows = self.max_windows if same else DEFAULT_MAX_WINDOWS.get(segment, 1)
+            base = self if segment == self.segment else Windowing.of(segment, self.window_length)
+            max_windows = base.max_windows
         return Windowing(segment, self.window_length, self.hop if hop is None else hop, max_windows)
 
     def at_rate(self, sample_rate: float) -> rffi_python.Settings:

@@ -3,7 +3,8 @@ pybind11_add_module(rffi_python NO_EXTRAS
     burst_windower.cc
     front_end.cc
     module.cc
-    pdu_publisher.cc)
+    pdu_publisher.cc
+    stft.cc)
 target_link_libraries(rffi_python PRIVATE gnuradio-rffi)
 set_target_properties(rffi_python PROPERTIES INSTALL_RPATH ${RFFI_RPATH})
 install(TARGETS rffi_python LIBRARY DESTINATION ${RFFI_PYTHON_DIR})

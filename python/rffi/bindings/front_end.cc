@@ -1,4 +1,6 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
+#include "as_count.h"
+
 #include <gnuradio/rffi/front_end.h>
 
 #include <pybind11/complex.h>
@@ -10,17 +12,6 @@ using namespace gr::rffi;
 using namespace pybind11::literals;
 
 namespace {
-
-// Left to pybind11, a huge or fractional count would get an error that names no setting.
-int as_count(const std::string& name, const py::object& value)
-{
-    try {
-        return value.cast<int>();
-    } catch (const py::cast_error&) {
-        throw std::invalid_argument(name + " is " + std::string(py::repr(value)) +
-                                    ", but must be an integer below 2^31");
-    }
-}
 
 front_end_settings make_settings(double sample_rate,
                                  const py::object& window_length,
@@ -41,10 +32,11 @@ front_end_settings make_settings(double sample_rate,
         .checked();
 }
 
-void begin(front_end& self, uint64_t first_sample)
+void begin(front_end& self, uint64_t first_sample, double frequency)
 {
     stream_position position;
     position.sample = first_sample;
+    position.frequency = frequency;
     position.sample_rate = self.settings().sample_rate;
     self.begin(position);
 }
@@ -92,7 +84,7 @@ void bind_front_end(py::module& m)
 
     py::class_<front_end>(m, "FrontEnd")
         .def(py::init<const front_end_settings&>(), "settings"_a)
-        .def("begin", &begin, "first_sample"_a)
+        .def("begin", &begin, "first_sample"_a, "frequency"_a)
         .def("push", &push, "samples"_a)
         .def("end", &front_end::end, "whole_file"_a)
         .def("pull", &pull);

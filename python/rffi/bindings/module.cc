@@ -5,6 +5,7 @@ namespace py = pybind11;
 
 void bind_front_end(py::module& m);
 void bind_burst_windower(py::module& m);
+void bind_stft(py::module& m);
 void bind_pdu_publisher(py::module& m);
 
 PYBIND11_MODULE(rffi_python, m)
@@ -14,5 +15,6 @@ PYBIND11_MODULE(rffi_python, m)
 
     bind_front_end(m);
     bind_burst_windower(m);
+    bind_stft(m);
     bind_pdu_publisher(m);
 }

@@ -9,8 +9,8 @@ class burst_windower(rffi_python.burst_windower):
     """A complex stream in; windows on output 0, and a record for each on output 1.
 
     `hop` defaults to `window_length`, and `max_windows`, after which a burst is split, to
-    2,048 in `bursts` mode and 64 in `continuous` mode. burst_windower.h describes the
-    tags and the `cmd` port.
+    262,144 samples' worth in `bursts` mode and 8,192 in `continuous` mode. burst_windower.h
+    describes the tags and the `cmd` port.
     """
 
     def __init__(
@@ -21,5 +21,5 @@ class burst_windower(rffi_python.burst_windower):
         segment: Segment = "bursts",
         max_windows: int | None = None,
     ) -> None:
-        windowing = Windowing(window_length=window_length, hop=window_length)
-        super().__init__(windowing.changed(segment, hop, max_windows).at_rate(sample_rate))
+        windowing = Windowing.of(segment, window_length).changed(hop=hop, max_windows=max_windows)
+        super().__init__(windowing.at_rate(sample_rate))

@@ -2,12 +2,14 @@
 """The Classifier: windows in, verdict messages out."""
 
 import logging
+import math
 import os
 from collections.abc import Callable
 
 import numpy as np
 import pmt
 
+from ..framing import input_shape
 from ..model import Judge, Model, Verdicts
 from ..rffi_python import RECORD, publish_pdus
 from .guard import guarded_block
@@ -32,6 +34,7 @@ _ADVICE = {
 class classifier(guarded_block):
     """Takes both outputs of a Burst Windower, and sends a PDU a burst from `verdicts`.
 
+    For a model that takes frames, the windows pass through an STFT Framer first.
     `on_verdicts` is also called with each batch, on the block's thread. Unlike a message
     queue, a slow one holds the stream back instead of filling the memory.
     """
@@ -42,8 +45,10 @@ class classifier(guarded_block):
         on_verdicts: Callable[[Verdicts], None] | None = None,
     ) -> None:
         self.model = Model.load(model)
-        window = (np.complex64, self.model.card.windowing.window_length)
-        super().__init__("classifier", in_sig=[window, (np.uint8, RECORD.itemsize)], out_sig=None)
+        card = self.model.card
+        self._shape = input_shape(card.windowing.window_length, card.stft)
+        row = (np.float32, math.prod(self._shape)) if card.stft else (np.complex64, self._shape[0])
+        super().__init__("classifier", in_sig=[row, (np.uint8, RECORD.itemsize)], out_sig=None)
         self._port = pmt.intern(PORT)
         self.message_port_register_out(self._port)
         self._judge = Judge(self.model)
@@ -51,15 +56,15 @@ class classifier(guarded_block):
         self._advice_left = dict(_ADVICE)
 
     def process(self, inputs: list[np.ndarray], outputs: list[np.ndarray]) -> int:
-        windows, records = inputs
-        verdicts = self._judge.feed(windows, records.view(RECORD)[:, 0])
+        rows, records = inputs[0].view(np.float32).reshape(-1, *self._shape), inputs[1]
+        verdicts = self._judge.feed(rows, records.view(RECORD)[:, 0])
         if len(verdicts):
             self._advise(verdicts)
             if not pmt.is_null(self.message_subscribers(self._port)):
                 publish_pdus(self.to_basic_block(), PORT, verdicts.columns, verdicts.scores)
             if self._on_verdicts:
                 self._on_verdicts(verdicts)
-        return len(windows)
+        return len(rows)
 
     def _advise(self, verdicts: Verdicts) -> None:
         reasons = verdicts.columns["reason"]

@@ -9,13 +9,13 @@ from gnuradio import gr
 from .. import rffi_python
 from ..errors import SettingError
 from ..model import Model, Verdicts
-from ..model.card import rates_agree
+from ..tuning import rates_agree
 from ..windowing import Segment
 from .classifier import PORT, classifier
 
 
 class identifier(gr.hier_block2):
-    """A Burst Windower and a Classifier, set up as the model was trained.
+    """A Burst Windower, any STFT Framer, and a Classifier, set up as the model was trained.
 
     `segment`, `hop` and `max_windows` override the model's settings. The `cmd` port is the
     windower's; the `verdicts` port and `on_verdicts` are the classifier's.
@@ -46,7 +46,11 @@ class identifier(gr.hier_block2):
         self.message_port_register_hier_in("cmd")
         self.message_port_register_hier_out(PORT)
         self.connect(self, self.windower)
-        self.connect((self.windower, 0), (self.classifier, 0))
+        stft = model.card.stft
+        self._framers = (
+            [rffi_python.stft_framer(stft.over(windowing.window_length))] if stft else []
+        )
+        self.connect((self.windower, 0), *self._framers, (self.classifier, 0))
         self.connect((self.windower, 1), (self.classifier, 1))
         self.msg_connect(self, "cmd", self.windower, "cmd")
         self.msg_connect(self.classifier, PORT, self, PORT)

@@ -5,16 +5,13 @@ import logging
 import os
 import threading
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 from queue import Queue
 from typing import Any
 
 from gnuradio import gr
 
-from ..errors import RecordingError
 from ..model import Model, Verdicts
-from ..model.card import rates_agree
-from ..recordings import Recording
+from ..recordings import Recording, at_model_rate
 from ..windowing import Segment
 from .identifier import identifier
 from .recording_source import recording_source
@@ -33,7 +30,7 @@ def identify(
     """
     model = Model.load(model)
     batches: Queue[Verdicts | None] = Queue(maxsize=8)
-    source = recording_source(_at_model_rate(recordings, model))
+    source = recording_source(at_model_rate(recordings, model.card.sample_rate, model.name))
     sink = identifier(model, model.card.sample_rate, segment, on_verdicts=batches.put)
     flowgraph = gr.top_block()
     flowgraph.connect(source, sink)
@@ -59,19 +56,6 @@ def identify(
             files[min(silent)],
             " For a signal that never pauses, use --segment continuous." if in_bursts_mode else "",
         )
-
-
-def _at_model_rate(recordings: Sequence[Recording], model: Model) -> list[Recording]:
-    rate = model.card.sample_rate
-    for recording in recordings:
-        if not rates_agree(recording.sample_rate or rate, rate):
-            raise RecordingError(
-                f"{recording.path}: its sample rate is {recording.sample_rate:.12g}, but "
-                f"{model.name} is for {rate:.12g}; record at that rate, or train at this one"
-            )
-    if unstated := sum(recording.sample_rate is None for recording in recordings):
-        log.info("Assuming the model's %.12g S/s for files that state no rate: %d", rate, unstated)
-    return [replace(each, sample_rate=each.sample_rate or rate) for each in recordings]
 
 
 def _run(flowgraph: gr.top_block, batches: "Queue[Verdicts | None]") -> Iterator[Verdicts]:

@@ -8,7 +8,7 @@ import sys
 import typer
 
 from ..errors import RffiError
-from . import demo, identify, inspect, simulate, train
+from . import compare, demo, evaluate, identify, inspect, methods, simulate, train
 from .terminal import NoteHandler, note
 
 app = typer.Typer(
@@ -17,7 +17,16 @@ app = typer.Typer(
     add_completion=False,
     pretty_exceptions_enable=False,
 )
-for command in demo.demo, simulate.simulate, train.train, identify.identify, inspect.inspect:
+for command in (
+    demo.demo,
+    simulate.simulate,
+    train.train,
+    identify.identify,
+    evaluate.evaluate,
+    compare.compare,
+    inspect.inspect,
+    methods.methods,
+):
     app.command()(command)
 
 

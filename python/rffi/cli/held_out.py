@@ -6,14 +6,14 @@ from .terminal import results, table
 
 
 def show_held_out(model: Model) -> None:
-    training = model.card.training
+    checks = model.card.training.checks
     results.print("Held-out bursts, from the same runs as the training bursts:")
     rows = [
         (name, own.bursts, f"{own.nearest_right / own.bursts:.1%}", f"{own.known / own.bursts:.1%}")
-        for name, own in training.held_out.items()
+        for name, own in checks.devices.items()
     ]
     results.print(table(["Device", "Bursts", "Nearest right", "Named rightly"], rows))
     results.print(
-        f"Shifted to other carrier offsets, {training.virtual_strangers_rejected:.1%} of them "
-        "are rejected.\nThese figures say little about another day: test on another run."
+        f"Of virtual strangers made from them, {checks.virtual_strangers_rejected:.1%} are "
+        "rejected.\nThese figures say little about another day: run `rffi evaluate` on another run."
     )

@@ -3,22 +3,20 @@
 
 import json
 from collections import Counter
-from pathlib import Path
-from typing import Annotated, Any
-
-from typer import Argument, Option
+from typing import Any
 
 from ..blocks import replay
 from ..model import Model
 from ..recordings import find_recordings
+from ..text import printable
 from . import options
-from .terminal import note, printable
+from .terminal import note
 
 
 def identify(
-    model_path: Annotated[Path, Argument(metavar="MODEL", help="A file made by `rffi train`.")],
+    model_path: options.ModelPath,
     paths: options.Recordings,
-    as_json: Annotated[bool, Option("--json", help="Write one JSON object a line.")] = False,
+    as_json: options.Json = False,
     segment: options.SegmentMode = None,
     sample_rate: options.SampleRate = None,
     frequency: options.Frequency = None,
@@ -38,19 +36,19 @@ def identify(
         statuses[verdict["status"]] += 1
         print(json.dumps(verdict) if as_json else line.format(*_cells(verdict)))
     counts = ", ".join(f"{statuses[status]} {status}" for status in ("known", "unknown", "unsure"))
-    note(f"Verdicts: {counts}. The threshold is {model.card.rule.threshold:.1f}.")
+    note(f"Verdicts: {counts}. The threshold is {model.card.rule.threshold:.3g}.")
 
 
 def _cells(verdict: dict[str, Any]) -> list[object]:
-    def figure(key: str) -> str:
-        return "-" if verdict[key] is None else f"{verdict[key]:.1f}"
+    def figure(key: str, places: int) -> str:
+        return "-" if verdict[key] is None else f"{verdict[key]:.{places}f}"
 
     return [
         ": ".join(filter(None, [verdict["status"], verdict["reason"]])),
         printable(verdict["nearest"] or "-"),
-        figure("score"),
+        figure("score", 3),
         verdict["sample_start"],
         verdict["sample_count"],
-        figure("snr_db"),
+        figure("snr_db", 1),
         printable(verdict["file"]),
     ]

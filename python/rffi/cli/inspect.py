@@ -9,6 +9,7 @@ import numpy as np
 from typer import Argument
 
 from ..model import Model
+from ..model.rules import CalibratedRule
 from ..recordings import Recording, find_recordings, read_windows
 from ..windowing import Windowing
 from . import options
@@ -39,6 +40,9 @@ def inspect(
 
 def _show_model(model: Model) -> None:
     card, windowing, training = model.card, model.card.windowing, model.card.training
+    stft, basis = card.stft, "against an unknown class"
+    if isinstance(card.rule, CalibratedRule):
+        basis = f"for a false-reject rate of {card.rule.false_reject:g}"
     show_facts(
         {
             "Model": f"{model.id}, format {card.format_version}",
@@ -49,10 +53,15 @@ def _show_model(model: Model) -> None:
             "Windows": f"{windowing.window_length} samples, hop {windowing.hop}, "
             f"up to {windowing.max_windows} a verdict",
             "Judges bursts of": f"{card.min_samples} samples and {card.min_snr_db} dB SNR or more",
-            "Threshold": f"{card.rule.threshold:.2f}, for a false-reject rate of "
-            f"{card.rule.false_reject:g}",
-            "Training": f"{training.method}, seed {training.seed}, {training.steps} steps",
-            "Virtual devices": f"{training.offset_step_hz:.0f} Hz apart",
+            "Network input": f"STFT frames of FFT length {stft.fft_length}, hop {stft.hop}"
+            if stft
+            else "IQ samples",
+            "Network size": f"{card.parameters:,} parameters, "
+            f"{card.multiply_adds:,} multiply-adds a window",
+            "Threshold": f"{card.rule.threshold:.3g}, {basis}",
+            "Training": f"{training.method}, seed {training.seed}, "
+            f"{training.share_of_schedule:.1%} of its schedule",
+            "Options": ",".join(f"{name}={value}" for name, value in training.options.items()),
         }
     )
     results.print()

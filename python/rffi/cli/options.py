@@ -9,6 +9,8 @@ from typer import Argument, Option
 from ..recordings.raw_files import FORMATS
 from ..windowing import Segment
 
+ModelPath = Annotated[Path, Argument(metavar="MODEL", help="A file made by `rffi train`.")]
+Json = Annotated[bool, Option("--json", help="Write one JSON object a line.")]
 Recordings = Annotated[
     list[Path], Argument(metavar="PATH...", help="Recordings, or folders to search to any depth.")
 ]
@@ -29,4 +31,13 @@ SegmentMode = Annotated[
 Seed = Annotated[int, Option(help="The same seed gives the same result.")]
 TimeBudget = Annotated[
     float | None, Option(metavar="SECONDS", help="Finish fitting within this time.")
+]
+SCHEDULE = Option(metavar="SHARE", help="The share of the method's training steps to take.")
+FalseReject = Annotated[
+    float, Option(metavar="RATE", help="The share of enrolled devices' bursts to reject.")
+]
+MaxWindows = Annotated[int | None, Option(help="Split a burst after this many windows.")]
+Bfloat16 = Annotated[
+    bool,
+    Option("--bfloat16", help="Fit the published networks in 16 bits: faster on newer processors."),
 ]

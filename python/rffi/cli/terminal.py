@@ -2,6 +2,7 @@
 """Output for people. Names and paths are shown as text, never as markup or escapes."""
 
 import logging
+import time
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 
@@ -10,15 +11,10 @@ from rich.console import Console
 from rich.progress import Progress
 from rich.table import Table
 
+from ..text import printable
+
 results = Console(markup=False, emoji=False, highlight=False)
 notes = Console(markup=False, emoji=False, highlight=False, stderr=True)
-
-
-def printable(value: object) -> str:
-    text = str(value)
-    if text.isprintable():
-        return text
-    return "".join(char if char.isprintable() else ascii(char)[1:-1] for char in text)
 
 
 def note(message: str) -> None:
@@ -42,6 +38,13 @@ def table(headings: Iterable[str], rows: Iterable[Iterable[object]]) -> Table:
     return grid
 
 
+def show_table(headings: Iterable[str], rows: Iterable[Iterable[object]]) -> None:
+    """At its full width, since a figure that is folded over two lines misleads."""
+    grid = table(headings, rows)
+    grid.width = results.measure(grid, options=results.options.update_width(10_000)).maximum
+    results.print(grid, crop=False)
+
+
 def show_facts(facts: dict[str, object]) -> None:
     for name, value in facts.items():
         results.print(f"{name + ':':18}{printable(value)}", soft_wrap=True)
@@ -54,18 +57,31 @@ def hertz(value: float | None, unit: str = "Hz") -> str:
     return f"{value / scale:.10g} {prefix}{unit}"
 
 
+def duration(seconds: float) -> str:
+    for unit, size in ("days", 86400), ("hours", 3600), ("min", 60):
+        if seconds >= 2 * size:
+            return f"{seconds / size:.0f} {unit}"
+    return f"{seconds:.0f} s"
+
+
 @contextmanager
-def progress(description: str) -> Iterator[Callable[[float], None]]:
+def progress(description: str, logged: bool = True) -> Iterator[Callable[[float], None]]:
     """Yield a function that takes the share done: a bar on a terminal, lines in a log."""
-    quarters_shown = 0
-    with Progress(console=notes, disable=not notes.is_terminal) as bar:
+    quarters_shown, first = 0, None
+    with Progress(console=notes, transient=not logged, disable=not notes.is_terminal) as bar:
         task = bar.add_task(description, total=1)
 
         def advance(share: float) -> None:
-            nonlocal quarters_shown
+            nonlocal quarters_shown, first
+            # A resumed run does not start at 0.
+            first = first or (time.monotonic(), share)
             bar.update(task, completed=share)
-            if not notes.is_terminal and int(share * 4) > quarters_shown:
+            if logged and not notes.is_terminal and int(share * 4) > quarters_shown:
                 quarters_shown = int(share * 4)
-                note(f"{description}: {share:.0%}")
+                left = ""
+                if first[1] < share < 1:
+                    seconds = (time.monotonic() - first[0]) * (1 - share) / (share - first[1])
+                    left = f", {duration(seconds)} left"
+                note(f"{description}: {share:.0%}{left}")
 
         yield advance

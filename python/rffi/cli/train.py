@@ -1,15 +1,16 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 """rffi train"""
 
-import tempfile
+import shutil
 from pathlib import Path
 from typing import Annotated
 
 from typer import Option
 
-from ..errors import RffiError, SettingError
+from ..files import require_writable
 from ..recordings import find_recordings
 from . import options
+from .extras import needing_extra
 from .held_out import show_held_out
 from .terminal import hertz, note, notes, progress, table
 
@@ -17,17 +18,19 @@ from .terminal import hertz, note, notes, progress, table
 def train(
     paths: options.Recordings,
     output: Annotated[Path, Option("-o", "--output", help="The model to write: NAME.onnx.")],
-    method: Annotated[str, Option(help="How to train.")] = "virtual-devices",
+    method: Annotated[
+        str, Option(help="NAME or FILE.py, then any :OPTION=VALUE,... See `rffi methods`.")
+    ] = "virtual-devices",
     seed: options.Seed = 0,
+    schedule: Annotated[float, options.SCHEDULE] = 1.0,
     time_budget: options.TimeBudget = None,
-    false_reject: Annotated[
-        float, Option(metavar="RATE", help="The share of enrolled devices' bursts to reject.")
-    ] = 0.02,
+    false_reject: options.FalseReject = 0.02,
     segment: options.SegmentMode = None,
-    window_length: Annotated[int, Option(help="Samples in a window.")] = 128,
-    max_windows: Annotated[
-        int | None, Option(help="Split a burst after this many windows.")
+    window_length: Annotated[
+        int | None, Option(help="Samples in a window, if not the method's own.")
     ] = None,
+    max_windows: options.MaxWindows = None,
+    bfloat16: options.Bfloat16 = False,
     sample_rate: options.SampleRate = None,
     frequency: options.Frequency = None,
     raw_format: options.RawFormat = None,
@@ -36,18 +39,23 @@ def train(
     recordings = find_recordings(
         paths, sample_rate=sample_rate, frequency=frequency, raw_format=raw_format
     )
-    _require_writable(output)
-    try:
+    require_writable(output, ".onnx")
+    with needing_extra("train"):
         from .. import training
-    except ModuleNotFoundError as error:
-        raise RffiError(
-            f"training needs {error.name}; in gr-rffi's source, run: pip install '.[train]'"
-        ) from None
     settings = training.Settings(
-        method=method, seed=seed, time_budget=time_budget, false_reject=false_reject
+        method,
+        seed,
+        schedule,
+        time_budget,
+        false_reject,
+        segment,
+        window_length,
+        max_windows,
+        bfloat16,
     )
+    settings.require_exportable()
 
-    found = training.collect_bursts(recordings, segment, window_length, max_windows)
+    found = training.collect_bursts(recordings, settings)
     note(f"Found {len(found.devices)} devices at {hertz(found.sample_rate, 'S/s')}:")
     rows = [
         (name, own.files, f"{own.samples / found.sample_rate:.2f}", own.found, len(own.bursts))
@@ -56,19 +64,15 @@ def train(
     notes.print(table(["Device", "Files", "Seconds", "Bursts", "Used"], rows))
     note(f"Segment mode: {found.windowing.segment}")
 
-    with progress("Training") as advance:
-        model = training.train(found, settings, advance)
+    checkpoints = output.with_name(f"{output.name}.checkpoints")
+    try:
+        with progress("Training") as advance:
+            model = training.train(found, settings, advance, checkpoints)
+    except KeyboardInterrupt:
+        if checkpoints.exists():
+            note(f"Stopped. The same command goes on from {checkpoints}.")
+        raise
     model.save(output)
+    shutil.rmtree(checkpoints, ignore_errors=True)
     show_held_out(model)
     note(f"Wrote {output} (model {model.id}).")
-
-
-def _require_writable(output: Path) -> None:
-    """Find out before the training, not after it."""
-    if output.is_dir() or output.suffix.lower() != ".onnx":
-        raise SettingError(f"{output}: a model is a file whose name ends in .onnx; change -o")
-    folder = next(parent for parent in output.resolve().parents if parent.exists())
-    try:
-        tempfile.TemporaryFile(dir=folder).close()
-    except OSError as error:
-        raise SettingError(f"{output}: {error.strerror}; choose another place") from None

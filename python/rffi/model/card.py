@@ -1,30 +1,22 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 """What a model says about itself, as JSON in the ONNX file's metadata."""
 
-from typing import Annotated
+from typing import Annotated, Any
 
-import numpy as np
 from msgspec import Meta, Struct
 
+from ..framing import Stft
 from ..windowing import Windowing
-from .mahalanobis import MahalanobisRule
+from .rules import Rule
+from .rules.decision import Matrix
 
 FORMAT_VERSION = 1
 
-# A device's carrier offset is a large part of its fingerprint, so a receiver that is tuned
-# elsewhere makes one device look like another. Both are shares of the sample rate.
-_FREQUENCY_TOLERANCE = 2e-5
-_RATE_TOLERANCE = 1e-5
 
-
-def rates_agree(rate: float | np.ndarray, reference: float) -> bool | np.ndarray:
-    return abs(rate - reference) <= _RATE_TOLERANCE * reference
-
-
-def frequencies_differ(
-    frequency: float | np.ndarray, reference: float, sample_rate: float
-) -> bool | np.ndarray:
-    return abs(frequency - reference) > _FREQUENCY_TOLERANCE * sample_rate
+class StageSteps(Struct, frozen=True):
+    name: str
+    taken: int
+    planned: int
 
 
 class HeldOut(Struct, frozen=True):
@@ -35,13 +27,27 @@ class HeldOut(Struct, frozen=True):
     known: int
 
 
+class Checks(Struct, frozen=True):
+    """The finished model on held-out bursts, and on virtual strangers made of them."""
+
+    devices: dict[str, HeldOut] = {}
+    virtual_strangers_rejected: float = 0.0
+    virtual_fingerprints: Matrix = []
+
+
 class Training(Struct, frozen=True):
     method: str
+    options: dict[str, Any]
     seed: int
-    steps: int
-    offset_step_hz: float
-    held_out: dict[str, HeldOut] = {}
-    virtual_strangers_rejected: float | None = None
+    stages: list[StageSteps]
+    runs: list[str]
+    recording_digests: list[str]
+    checks: Checks = Checks()
+
+    @property
+    def share_of_schedule(self) -> float:
+        planned = sum(stage.planned for stage in self.stages)
+        return sum(stage.taken for stage in self.stages) / planned if planned else 1.0
 
 
 class Card(Struct, frozen=True):
@@ -50,8 +56,11 @@ class Card(Struct, frozen=True):
     sample_rate: Annotated[float, Meta(gt=0)]
     frequency: float | None
     windowing: Windowing
+    stft: Stft | None
+    parameters: int
+    multiply_adds: int  # for one window
     # Shorter or weaker bursts than these are unlike those that set the threshold.
     min_samples: int
     min_snr_db: float
-    rule: MahalanobisRule
+    rule: Rule
     training: Training

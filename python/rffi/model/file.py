@@ -41,6 +41,7 @@ class Model:
             raise self._refusal("it is damaged: its checksum does not match")
         self.id = checksum[:12]
         self.card = self._read_card(self.network.metadata[_CARD_KEY])
+        self.network.stft, self.network.multiply_adds = self.card.stft, self.card.multiply_adds
         self._try_out()
 
     @classmethod

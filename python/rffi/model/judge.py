@@ -6,9 +6,9 @@ from typing import Any
 
 import numpy as np
 
-from .card import frequencies_differ, rates_agree
+from ..tuning import frequencies_differ, rates_agree
 from .file import Model
-from .mahalanobis import Decision
+from .rules import Decision
 from .verdicts import Verdicts
 
 
@@ -21,7 +21,7 @@ class Judge:
         self._carried_count = 0
 
     def feed(self, windows: np.ndarray, records: np.ndarray) -> Verdicts:
-        """Judge the bursts that end among these complex64 (n, window_length) windows."""
+        """Judge the bursts that end among these windows, or these frames of them."""
         is_last = records["windows_left"] == 0
         # Damaged samples give NaN here, and then a verdict that says so.
         with np.errstate(invalid="ignore", over="ignore"):
@@ -59,7 +59,7 @@ class Judge:
         unsure = np.logical_or.reduce(holds)
         measured = ~np.logical_or.reduce(holds[: len(unmeasurable)])
         scores = np.where(measured[:, None], scores, np.nan)
-        score, nearest = scores.min(axis=1), scores.argmin(axis=1)
+        score, nearest = scores.min(axis=1), decision.nearest
         known = accepted & ~unsure
 
         count = len(bursts)
@@ -82,7 +82,7 @@ class Judge:
             "recording": [None if index < 0 else index for index in bursts["recording"].tolist()],
             "model_id": [self._model.id] * count,
         }
-        return Verdicts(columns, card.devices, scores)
+        return Verdicts(columns, card.devices, scores, decision.fingerprints)
 
 
 def _names(names: list[str], indices: np.ndarray, given: np.ndarray) -> list[str | None]:

@@ -4,8 +4,10 @@
 import numpy as np
 import onnxruntime
 
-# Few enough for the graph's intermediate values to stay in the cache.
-_BATCH_WINDOWS = 512
+from ..framing import Stft, network_inputs
+
+# In one call: few enough for the graph's intermediate values to stay in the cache.
+_MOST_ROWS, _MOST_MULTIPLY_ADDS = 512, 3e8
 
 
 class Network:
@@ -20,13 +22,16 @@ class Network:
         )
         self._input = self._session.get_inputs()[0].name
         self.metadata: dict[str, str] = self._session.get_modelmeta().custom_metadata_map
+        self.stft: Stft | None = None
+        self.multiply_adds = 0
 
-    def features(self, windows: np.ndarray) -> np.ndarray:
-        """complex64 (n, window_length) to float32 (n, features)."""
-        pairs = np.ascontiguousarray(windows).view(np.float32).reshape(*windows.shape, 2)
-        return np.concatenate(
-            [
-                self._session.run(None, {self._input: pairs[first : first + _BATCH_WINDOWS]})[0]
-                for first in range(0, len(pairs), _BATCH_WINDOWS)
-            ]
-        )
+    def features(self, rows: np.ndarray) -> np.ndarray:
+        """Complex windows, or frames that were made of them, to float32 (n, features)."""
+        batch = int(np.clip(_MOST_MULTIPLY_ADDS / max(self.multiply_adds, 1), 16, _MOST_ROWS))
+        parts = []
+        for first in range(0, len(rows), batch):
+            inputs = rows[first : first + batch]
+            if np.iscomplexobj(inputs):
+                inputs = network_inputs(inputs, self.stft)
+            parts.append(self._session.run(None, {self._input: inputs})[0])
+        return np.concatenate(parts)

@@ -14,6 +14,7 @@ class Verdicts:
     columns: dict[str, list[Any]]
     devices: list[str]
     scores: np.ndarray  # (bursts, devices); NaN where a burst could not be measured
+    fingerprints: np.ndarray  # (bursts, dimensions)
 
     def __len__(self) -> int:
         return len(self.scores)

@@ -1,9 +1,10 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 """A file of samples, and what is known about it."""
 
+import hashlib
 import logging
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
@@ -15,6 +16,7 @@ from .names import device_and_run
 log = logging.getLogger(__name__)
 
 _CHUNK_SAMPLES = 1 << 18
+_DIGEST_SAMPLES = 1024
 
 
 @dataclass(frozen=True)
@@ -51,6 +53,30 @@ class Recording:
         if self.sample_rate is None:
             raise RecordingError(f"{self.path}: it states no sample rate; give --sample-rate")
         return self.sample_rate
+
+    def split(self, place: int) -> tuple["Recording", "Recording"]:
+        """The first `place` samples, and the rest."""
+        before, after = [], []
+        for capture in self.captures:
+            count = min(max(place, 0), capture.count)
+            if count:
+                before.append(replace(capture, count=count))
+            if rest := capture.count - count:
+                time = None if count else capture.time
+                after.append(Capture(capture.start + count, rest, capture.frequency, time))
+            place -= capture.count
+        return replace(self, captures=tuple(before)), replace(self, captures=tuple(after))
+
+    def digest(self) -> str:
+        """Tells this recording's samples from any other's, whatever its name or wrapping.
+
+        It covers the first samples that vary, so a copy that was cut short has it too.
+        """
+        for capture in self.captures:
+            for chunk in self.chunks(capture):
+                if first := np.argmax(chunk.view(np.uint64) != chunk[:1].view(np.uint64)):
+                    return hashlib.sha256(chunk[first:][:_DIGEST_SAMPLES].data).hexdigest()[:16]
+        return ""
 
     def chunks(self, capture: Capture) -> Iterator[np.ndarray]:
         """The capture's samples as complex64, a bounded number at a time."""

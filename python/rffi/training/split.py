@@ -31,3 +31,13 @@ def split_by_time(training_set: TrainingSet) -> Split:
         for role, part in split._asdict().items():
             part.append([b for b, its in zip(device.bursts, roles, strict=True) if its == role])
     return split
+
+
+def split_at_end(training_set: TrainingSet, share: float) -> Split:
+    """As the papers split: one last stretch validates, and here calibrates and checks too."""
+    fit, rest = [], []
+    for device in training_set.devices.values():
+        place = len(device.bursts) - max(1, round(len(device.bursts) * share))
+        fit.append(device.bursts[:place])
+        rest.append(device.bursts[place:])
+    return Split(fit, rest, rest)

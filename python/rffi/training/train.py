@@ -1,82 +1,143 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
-"""From a training set to a model."""
+"""From recordings to a training set, and from that to a model."""
 
 import logging
 import math
-from collections.abc import Callable
+import os
+from collections.abc import Callable, Sequence
+from pathlib import Path
 
+import msgspec
 import numpy as np
 import torch
 from msgspec.structs import replace
 
-from ..errors import TrainingError
+from ..errors import SettingError, TrainingError
+from ..framing import network_inputs
 from ..model import Card, Model
 from ..model.card import FORMAT_VERSION, Training
 from ..model.network import Network
-from .augmentation import SNR_RANGE_DB, Augmenter
-from .calibration import fit_rule
-from .export import export_graph
-from .held_out import count_held_out, share_of_virtual_strangers_rejected
-from .optimise import optimise
+from ..model.rules import CalibratedRule, MahalanobisRule
+from ..recordings import Recording
+from .evidence import Evidence
+from .export import count_multiply_adds, export_graph
+from .held_out import check, why_unusable
+from .method import Learned
 from .settings import Settings
 from .spectra import is_featureless
-from .split import ByDevice, split_by_time
-from .training_set import TrainingSet
-from .virtual_devices import VirtualDevices
+from .split import ByDevice, Split, split_by_time
+from .trainer import Trainer
+from .training_set import TrainingSet, cut_bursts
 
 log = logging.getLogger(__name__)
+
+# Where calibration added no noise, bursts this much weaker than the enrolled ones are judged.
+_SNR_LEEWAY_DB = 10
+
+
+def collect_bursts(
+    recordings: Sequence[Recording], settings: Settings | None = None
+) -> TrainingSet:
+    """Find each device's bursts. Without a `segment`, the recordings decide the mode."""
+    settings = settings or Settings()
+    return cut_bursts(recordings, settings.segment, settings.window_samples, settings.max_windows)
 
 
 def train(
     training_set: TrainingSet,
     settings: Settings | None = None,
     on_progress: Callable[[float], None] = lambda share: None,
+    checkpoints: str | os.PathLike | None = None,
 ) -> Model:
     """Fit, calibrate and check a model. Its card holds the held-out figures.
 
-    `on_progress` is called with the share of the fitting that is done.
+    `on_progress` is called with the share of the fitting that is done. With a `checkpoints`
+    folder, the same call goes on where an interrupted one stopped.
     """
     settings = settings or Settings()
-    training_set.require_enough_bursts()
-    _require_signals(training_set)
-    split = split_by_time(training_set)
-    _note_unsupported_rate(split.calibrate, settings.false_reject)
+    settings.require_exportable()
+    job = TrainingJob(training_set, settings, on_progress, checkpoints)
+    model = job.model(job.learn())
+    if problem := why_unusable(model, job.trainer.split.calibrate):
+        raise TrainingError(problem)
+    _note_doubts(model.card, job.trainer.split, settings)
+    return model
 
-    rng = np.random.default_rng(settings.seed)
-    augmenter = Augmenter(split.fit, rng)
-    with torch.random.fork_rng(devices=[]):
-        torch.manual_seed(settings.seed)
-        learner = VirtualDevices(split.fit, augmenter, rng)
-    steps_taken = optimise(learner, settings.steps, settings.time_budget or math.inf, on_progress)
 
-    graph = export_graph(learner.network, np.concatenate([own[0].windows for own in split.fit]))
-    rule = fit_rule(
-        Network(graph), learner.head.for_card(), split, augmenter, settings.false_reject
-    )
-    min_samples, min_snr_db = _limits(split.fit)
-    card = Card(
-        format_version=FORMAT_VERSION,
-        devices=list(training_set.devices),
-        sample_rate=training_set.sample_rate,
-        frequency=training_set.frequency,
-        windowing=training_set.windowing,
-        min_samples=min_samples,
-        min_snr_db=min_snr_db,
-        rule=rule,
-        training=Training(
-            settings.method, settings.seed, steps_taken, learner.step * training_set.sample_rate
-        ),
-    )
-    model = Model.assemble(graph, card)
-    _note_look_alikes(card)
-    checked = replace(
-        card.training,
-        held_out=count_held_out(model, split.check),
-        virtual_strangers_rejected=share_of_virtual_strangers_rejected(
-            model, split.check, augmenter, learner.draw_stranger_shift
-        ),
-    )
-    return Model.assemble(graph, replace(card, training=checked))
+class TrainingJob:
+    """The two halves of train(), for callers that split the bursts or read the stages' times."""
+
+    def __init__(
+        self,
+        training_set: TrainingSet,
+        settings: Settings,
+        on_progress: Callable[[float], None] = lambda share: None,
+        checkpoints: str | os.PathLike | None = None,
+        split: Split | None = None,
+    ) -> None:
+        if training_set.windowing.window_length != settings.window_samples:
+            raise SettingError(
+                "the windows do not suit the method; give collect_bursts its settings"
+            )
+        training_set.require_enough_bursts()
+        _require_signals(training_set)
+        self._set, self._settings = training_set, settings
+        self.trainer = Trainer(
+            split or split_by_time(training_set),
+            settings.choice.method.stft(),
+            settings.seed,
+            settings.schedule,
+            settings.time_budget,
+            settings.bfloat16,
+            settings.choice.source_digest,
+            None if checkpoints is None else Path(checkpoints),
+            on_progress,
+        )
+
+    def learn(self) -> Learned:
+        with torch.random.fork_rng(devices=[]):
+            torch.manual_seed(self._settings.seed)
+            return self._settings.choice.method.learn(self.trainer)
+
+    def model(self, learned: Learned) -> Model:
+        found, settings, trainer = self._set, self._settings, self.trainer
+        windows = np.concatenate(
+            [burst.windows[:4] for own in trainer.split.fit for burst in own[:2]]
+        )
+        example = network_inputs(windows, trainer.stft)
+        graph = export_graph(learned.network, example)
+        network = Network(graph)
+        network.stft = trainer.stft
+        network.multiply_adds = count_multiply_adds(learned.network, example)
+
+        rng, names = np.random.default_rng(settings.seed), list(found.devices)
+        min_samples, min_snr_db = _limits(trainer.split.fit, learned.added_noise_db)
+        card = Card(
+            format_version=FORMAT_VERSION,
+            devices=names,
+            sample_rate=found.sample_rate,
+            frequency=found.frequency,
+            windowing=found.windowing,
+            stft=trainer.stft,
+            parameters=sum(each.numel() for each in learned.network.parameters()),
+            multiply_adds=network.multiply_adds,
+            min_samples=min_samples,
+            min_snr_db=min_snr_db,
+            rule=learned.fit_rule(
+                Evidence(network, trainer.split, names, settings.false_reject, rng)
+            ),
+            training=Training(
+                method=settings.choice.name,
+                options=msgspec.structs.asdict(settings.choice.method),
+                seed=settings.seed,
+                stages=[stage.steps for stage in trainer.stages],
+                runs=sorted({recording.run for recording in found.recordings}),
+                recording_digests=sorted({each.digest() for each in found.recordings} - {""}),
+            ),
+        )
+        model = Model.assemble(graph, card)
+        checks = check(model, trainer.split.check, learned, rng)
+        return Model.assemble(graph, replace(card, training=replace(card.training, checks=checks)))
 
 
 def _require_signals(training_set: TrainingSet) -> None:
@@ -90,19 +151,19 @@ def _require_signals(training_set: TrainingSet) -> None:
             )
 
 
-def _note_unsupported_rate(calibrate: ByDevice, false_reject: float) -> None:
-    count = sum(map(len, calibrate))
-    if (count + 1) * false_reject < 1:
+def _note_doubts(card: Card, split: Split, settings: Settings) -> None:
+    count = sum(map(len, split.calibrate))
+    if not isinstance(card.rule, CalibratedRule):
+        if settings.false_reject != Settings.false_reject:
+            log.warning("This method has no threshold to set, so --false-reject has no effect.")
+    elif (count + 1) * settings.false_reject < 1:
         log.warning(
             "%d held-out bursts support a false-reject rate of %.3g, not %g: record more.",
             count,
             1 / (count + 1),
-            false_reject,
+            settings.false_reject,
         )
-
-
-def _note_look_alikes(card: Card) -> None:
-    for first, second in card.rule.look_alikes():
+    for first, second in card.rule.look_alikes() if isinstance(card.rule, MahalanobisRule) else []:
         log.warning(
             "'%s' and '%s' are too alike to tell apart reliably: expect `unsure` for both.",
             card.devices[first],
@@ -110,11 +171,14 @@ def _note_look_alikes(card: Card) -> None:
         )
 
 
-def _limits(devices: ByDevice) -> tuple[int, float]:
+def _limits(devices: ByDevice, added_noise_db: float) -> tuple[int, float]:
     """The shortest and weakest burst to judge, from the device that was shortest or weakest."""
     records = [np.concatenate([burst.record for burst in bursts]) for bursts in devices]
     shortest = min(np.quantile(own["sample_count"], 0.1) for own in records)
-    # Where no floor was seen, the recording counts as clean.
+    # Where no floor was seen, the recording counts as clean: 20 dB or better.
     noise = max(np.median(np.nan_to_num(10 ** (-own["snr_db"] / 10))) for own in records)
-    weakest_db = -10 * math.log10(noise + 10 ** (-SNR_RANGE_DB[0] / 10))
-    return int(shortest / 2), round(weakest_db - 1, 1)
+    if math.isfinite(added_noise_db):
+        weakest_db = -10 * math.log10(noise + 10 ** (added_noise_db / 10)) - 1
+    else:
+        weakest_db = -10 * math.log10(max(noise, 0.01)) - _SNR_LEEWAY_DB
+    return int(shortest / 2), round(weakest_db, 1)

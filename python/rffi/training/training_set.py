@@ -4,12 +4,12 @@
 import logging
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from pathlib import Path
 
 import numpy as np
 
-from ..errors import RecordingError, TrainingError
-from ..model.card import frequencies_differ, rates_agree
-from ..recordings import Recording, read_windows
+from ..errors import TrainingError
+from ..recordings import Recording, common_tuning, read_windows
 from ..windowing import Segment, Windowing
 
 log = logging.getLogger(__name__)
@@ -23,6 +23,7 @@ class Burst:
     windows: np.ndarray  # complex64 (n, window_length), end to end
     record: np.ndarray  # the last window's, of shape (1,)
     run: str
+    path: Path
 
 
 @dataclass
@@ -38,9 +39,9 @@ class DeviceBursts:
     _stride: int = 1
     _samples_kept: int = 0
 
-    def add(self, windows: np.ndarray, records: np.ndarray, run: str) -> None:
+    def add(self, windows: np.ndarray, records: np.ndarray, run: str, path: Path) -> None:
         if self.found % self._stride == 0:
-            self.bursts.append(Burst(windows.copy(), records[-1:].copy(), run))
+            self.bursts.append(Burst(windows.copy(), records[-1:].copy(), run, path))
             self._samples_kept += windows.size
         self.found += 1
         if self._samples_kept > self.budget and len(self.bursts) >= 4 * MIN_BURSTS:
@@ -55,8 +56,14 @@ class TrainingSet:
     sample_rate: float
     frequency: float | None
     windowing: Windowing
+    recordings: Sequence[Recording]
 
     def require_enough_bursts(self) -> None:
+        if len(self.devices) < 2:
+            raise TrainingError(
+                f"training needs two devices or more, but found only {', '.join(self.devices)}; "
+                "put each device's recordings in a folder of its own"
+            )
         for name, device in self.devices.items():
             if device.found < MIN_BURSTS:
                 raise TrainingError(
@@ -65,35 +72,33 @@ class TrainingSet:
                 )
 
 
-def collect_bursts(
+def cut_bursts(
     recordings: Sequence[Recording],
-    segment: Segment | None = None,
-    window_length: int = 128,
-    max_windows: int | None = None,
+    segment: Segment | None,
+    window_length: int,
+    max_windows: int | None,
 ) -> TrainingSet:
-    """Find each device's bursts. Without `segment`, the recordings decide the mode."""
-    names = list(dict.fromkeys(recording.device for recording in recordings))
-    if len(names) < 2:
-        raise TrainingError(
-            f"training needs two devices or more, but found only {', '.join(names) or 'none'}; "
-            "put each device's recordings in a folder of its own"
-        )
-    sample_rate, frequency = _common_tuning(recordings)
-    base = Windowing(window_length=window_length, hop=window_length)
-
-    windowing = base.changed(segment or "bursts", max_windows=max_windows)
-    devices, unpaused_share = _cut(recordings, names, windowing)
+    if not recordings:
+        raise TrainingError("there are no recordings to train on")
+    sample_rate, frequency = common_tuning(recordings)
+    windowing = Windowing.of(segment or "bursts", window_length).changed(max_windows=max_windows)
+    # Bursts that are split on purpose would hide whether the signal pauses.
+    whole = windowing if segment else Windowing.of("bursts", window_length)
+    devices, unpaused_share = _cut(recordings, whole)
     has_bursts = all(device.ended >= MIN_BURSTS for device in devices.values())
     if segment is None and not has_bursts and unpaused_share > 0.5:
-        windowing = base.changed("continuous", max_windows=max_windows)
-        devices, _ = _cut(recordings, names, windowing)
-    return TrainingSet(devices, sample_rate, frequency, windowing)
+        windowing = windowing.changed("continuous", max_windows=max_windows)
+    if windowing != whole:
+        devices.clear()
+        devices, _ = _cut(recordings, windowing)
+    return TrainingSet(devices, sample_rate, frequency, windowing, recordings)
 
 
 def _cut(
-    recordings: Sequence[Recording], names: list[str], windowing: Windowing
+    recordings: Sequence[Recording], windowing: Windowing
 ) -> tuple[dict[str, DeviceBursts], float]:
     """Also returns the share of the samples that lie in recordings which show no pauses."""
+    names = dict.fromkeys(recording.device for recording in recordings)
     devices = {name: DeviceBursts(_SAMPLES_KEPT // len(names)) for name in names}
     unpaused = 0
     for recording in recordings:
@@ -103,7 +108,7 @@ def _cut(
         covered = unusable = 0
         for windows, records in read_windows(recording, windowing):
             if np.isfinite(records["power_db"][-1]):
-                device.add(windows, records, run)
+                device.add(windows, records, run, recording.path)
                 device.ended += len(windows) < windowing.max_windows
                 covered += windows.size
             else:
@@ -115,23 +120,3 @@ def _cut(
         if not 0 < covered < 0.9 * recording.sample_count:
             unpaused += recording.sample_count
     return devices, unpaused / max(1, sum(device.samples for device in devices.values()))
-
-
-def _common_tuning(recordings: Sequence[Recording]) -> tuple[float, float | None]:
-    first = recordings[0]
-    rate = first.stated_rate()
-    tuned: tuple[float, Recording] | None = None
-    for recording in recordings:
-        if not rates_agree(recording.stated_rate(), rate):
-            raise RecordingError(
-                f"{recording.path}: its sample rate is {recording.sample_rate:.12g}, but that of "
-                f"{first.path} is {rate:.12g}; train on recordings of one rate"
-            )
-        for frequency in filter(None, (capture.frequency for capture in recording.captures)):
-            tuned = tuned or (frequency, recording)
-            if frequencies_differ(frequency, tuned[0], rate):
-                raise RecordingError(
-                    f"{recording.path}: it is tuned to {frequency:.12g} Hz, but {tuned[1].path} "
-                    f"to {tuned[0]:.12g} Hz; train on recordings of one centre frequency"
-                )
-    return rate, tuned[0] if tuned else None

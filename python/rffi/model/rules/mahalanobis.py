@@ -3,13 +3,12 @@
 
 import math
 from functools import cached_property
-from typing import Annotated, NamedTuple
+from typing import Annotated
 
 import numpy as np
 from msgspec import Meta, Struct
 
-Vector = list[float]
-Matrix = list[Vector]
+from .decision import CalibratedRule, Decision, Matrix, Vector
 
 # A device is named only if it is 20 times as likely as the next: a gap in squared distance.
 _LEAD = 2 * math.log(20)
@@ -51,25 +50,10 @@ class Enrolment(Struct, frozen=True):
     mean: Vector
 
 
-class Decision(NamedTuple):
-    device_scores: np.ndarray
-    is_noise: np.ndarray
-    is_close: np.ndarray  # a second device fits almost as well as the nearest
-
-
-class MahalanobisRule(Struct, frozen=True, dict=True, tag="mahalanobis", tag_field="kind"):
+class MahalanobisRule(CalibratedRule, frozen=True, tag="mahalanobis"):
     head: Head
     enrolments: list[Enrolment]
     covariance: Matrix
-    calibration_scores: Vector
-    false_reject: Annotated[float, Meta(gt=0, lt=1)]
-
-    @cached_property
-    def threshold(self) -> float:
-        """The score that a new burst like the calibration bursts exceeds at the set rate."""
-        scores = sorted(self.calibration_scores)
-        rank = math.ceil((len(scores) + 1) * (1 - self.false_reject))
-        return scores[min(rank, len(scores)) - 1]
 
     @cached_property
     def _whitening(self) -> np.ndarray:
@@ -91,7 +75,8 @@ class MahalanobisRule(Struct, frozen=True, dict=True, tag="mahalanobis", tag_fie
         gaps = white[:, None] - self._white_means
         squares = np.einsum("nkw,nkw->nk", gaps, gaps)
         rivals = squares < squares.min(axis=1, keepdims=True) + _LEAD
-        return Decision(np.sqrt(squares), is_noise, rivals.sum(axis=1) > 1)
+        is_close = rivals.sum(axis=1) > 1
+        return Decision(np.sqrt(squares), squares.argmin(axis=1), white, is_noise, is_close)
 
     def look_alikes(self) -> list[list[int]]:
         """The pairs of devices whose bursts will often be ambiguous."""

@@ -4,7 +4,7 @@
 import torch
 from torch import Tensor, nn
 
-from ..model.mahalanobis import Head
+from ....model.rules.mahalanobis import Head
 
 FEATURES = 64
 DIMENSIONS = 8

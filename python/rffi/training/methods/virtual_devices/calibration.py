@@ -6,13 +6,11 @@ measured on augmented copies.
 """
 
 import numpy as np
-from msgspec.structs import replace
 
-from ..model.mahalanobis import Enrolment, Head, MahalanobisRule
-from ..model.network import Network
+from ....model.rules.mahalanobis import Enrolment, Head, MahalanobisRule
+from ...evidence import Evidence
+from ...training_set import Burst
 from .augmentation import Augmenter
-from .split import Split
-from .training_set import Burst
 
 # For each device: enough copies for a steady estimate, within a bound on the work.
 _COPIES = 400
@@ -21,23 +19,12 @@ _SAMPLES = 1 << 22
 _SHRINKAGE = 0.02
 
 
-def fit_rule(
-    network: Network,
-    head: Head,
-    split: Split,
-    augmenter: Augmenter,
-    false_reject: float,
-) -> MahalanobisRule:
+def fit_rule(evidence: Evidence, head: Head, augmenter: Augmenter) -> MahalanobisRule:
     def augmented_features(bursts: list[Burst], device: int) -> np.ndarray:
-        return np.stack(
-            [
-                network.features(augmenter.burst(burst.windows, device)).mean(axis=0)
-                for burst in bursts
-            ]
-        )
+        return evidence.features([augmenter.burst(b.windows, device, evidence.rng) for b in bursts])
 
     enrolments, residuals = [], []
-    for device, bursts in enumerate(split.fit):
+    for device, bursts in enumerate(evidence.split.fit):
         copies = _copies(bursts)
         fingerprints, _ = head(augmented_features(copies, device))
         residuals.append(fingerprints - fingerprints.mean(axis=0))
@@ -49,12 +36,12 @@ def fit_rule(
 
     covariance = np.cov(np.concatenate(residuals).T)
     covariance += _SHRINKAGE * covariance.diagonal().mean() * np.eye(len(covariance))
-    rule = MahalanobisRule(head, enrolments, covariance.tolist(), [], false_reject)
-    scores = [
-        rule.decide(augmented_features(_copies(bursts), device)).device_scores.min(axis=1)
-        for device, bursts in enumerate(split.calibrate)
+    held_out = [
+        augmented_features(_copies(bursts), device)
+        for device, bursts in enumerate(evidence.split.calibrate)
     ]
-    return replace(rule, calibration_scores=np.sort(np.concatenate(scores)).round(4).tolist())
+    rule = MahalanobisRule(head, enrolments, covariance.tolist())
+    return evidence.calibrated(rule, np.concatenate(held_out))
 
 
 def _copies(bursts: list[Burst]) -> list[Burst]:

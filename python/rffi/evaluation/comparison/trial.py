@@ -1,0 +1,101 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""One method, trained and tested on one draw."""
+
+import hashlib
+import time
+import timeit
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+
+import numpy as np
+from msgspec import Struct
+
+from ... import errors
+from ...errors import TrainingError
+from ...model import Model
+from ...recordings import Recording
+from ...training import Settings, collect_bursts
+from ...training.held_out import why_unusable
+from ...training.split import split_at_end
+from ...training.train import TrainingJob
+from ..metrics import measure
+from ..outcomes import judge_recordings
+from .clusters import judge_by_clusters
+
+_TIMED_SAMPLES = 1 << 17
+
+
+class Result(Struct, frozen=True):
+    """`figures` is empty if training failed. A model that `train` would refuse is measured."""
+
+    figures: dict[str, float]
+    problem: str | None
+
+
+@dataclass(frozen=True)
+class Trial:
+    train: list[Recording]
+    test: list[Recording]
+    settings: Settings
+    validation_share: float | None
+
+    def key(self) -> str:
+        """Changes with anything that could change the result."""
+        recordings = self.train + self.test
+        files = (each.data_path.stat() for each in recordings)
+        facts = (
+            self,
+            [(each.device, each.run) for each in recordings],
+            [(file.st_size, file.st_mtime_ns) for file in files],
+            self.settings.choice.source_digest,
+            _code_digest(),
+        )
+        return hashlib.sha256(repr(facts).encode()).hexdigest()
+
+    def job(self, checkpoints: Path) -> TrainingJob:
+        found, share = collect_bursts(self.train, self.settings), self.validation_share
+        split = split_at_end(found, share) if share else None
+        return TrainingJob(found, self.settings, checkpoints=checkpoints, split=split)
+
+    def run(self, checkpoints: Path) -> Result:
+        job = self.job(checkpoints)
+        learned, stages = job.learn(), job.trainer.stages
+        started = time.monotonic()
+        try:
+            model = job.model(learned)
+        except TrainingError as error:
+            return Result({}, str(error))
+        seconds = time.monotonic() - started + sum(stage.seconds for stage in stages)
+
+        rows = judge_recordings(model, self.test).rows
+        if self.settings.choice.method.comparisons_only:
+            judge_by_clusters(rows, len({each.device for each in self.test}))
+        card, own = model.card, model.card.training.checks.devices.values()
+        figures = {name: figure.value for name, figure in measure(rows).items() if figure} | {
+            "own_run": sum(each.nearest_right for each in own) / sum(each.bursts for each in own),
+            "share_of_schedule": card.training.share_of_schedule,
+            "training_seconds": seconds,
+            "megasamples_per_second": _speed(model) / 1e6,
+            "parameters": card.parameters,
+            "multiply_adds": card.multiply_adds,
+        }
+        if stages and (last := stages[-1]).steps_per_epoch:
+            figures["epoch_seconds"] = last.seconds / last.steps.taken * last.steps_per_epoch
+        return Result(figures, why_unusable(model, job.trainer.split.calibrate))
+
+
+def _speed(model: Model) -> float:
+    """Samples a second through any STFT and the network, on one core."""
+    length = model.card.windowing.window_length
+    windows = np.ones((_TIMED_SAMPLES // length, length), np.complex64)
+    return windows.size / min(
+        timeit.repeat(lambda: model.network.features(windows), number=1, repeat=3)
+    )
+
+
+@cache
+def _code_digest() -> str:
+    package = Path(errors.__file__).parent
+    files = sorted(path for path in package.rglob("*") if path.suffix in (".py", ".so"))
+    return hashlib.sha256(b"".join(path.read_bytes() for path in files)).hexdigest()

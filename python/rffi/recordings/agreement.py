@@ -1,0 +1,46 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""Whether recordings were tuned like each other, or like a model."""
+
+import logging
+from collections.abc import Sequence
+from dataclasses import replace
+
+from ..errors import RecordingError
+from ..tuning import frequencies_differ, rates_agree
+from .recording import Recording
+
+log = logging.getLogger(__name__)
+
+
+def at_model_rate(recordings: Sequence[Recording], rate: float, model: str) -> list[Recording]:
+    """Refuse recordings at another rate, and give the model's to those that state none."""
+    for recording in recordings:
+        if not rates_agree(recording.sample_rate or rate, rate):
+            raise RecordingError(
+                f"{recording.path}: its sample rate is {recording.sample_rate:.12g}, but "
+                f"{model} is for {rate:.12g}; record at that rate, or train at this one"
+            )
+    if unstated := sum(recording.sample_rate is None for recording in recordings):
+        log.info("Assuming the model's %.12g S/s for files that state no rate: %d", rate, unstated)
+    return [replace(each, sample_rate=each.sample_rate or rate) for each in recordings]
+
+
+def common_tuning(recordings: Sequence[Recording]) -> tuple[float, float | None]:
+    """The one sample rate, and the one centre frequency if any recording states it."""
+    first = recordings[0]
+    rate = first.stated_rate()
+    tuned: tuple[float, Recording] | None = None
+    for recording in recordings:
+        if not rates_agree(recording.stated_rate(), rate):
+            raise RecordingError(
+                f"{recording.path}: its sample rate is {recording.sample_rate:.12g}, but that of "
+                f"{first.path} is {rate:.12g}; train on recordings of one rate"
+            )
+        for frequency in filter(None, (capture.frequency for capture in recording.captures)):
+            tuned = tuned or (frequency, recording)
+            if frequencies_differ(frequency, tuned[0], rate):
+                raise RecordingError(
+                    f"{recording.path}: it is tuned to {frequency:.12g} Hz, but {tuned[1].path} "
+                    f"to {tuned[0]:.12g} Hz; train on recordings of one centre frequency"
+                )
+    return rate, tuned[0] if tuned else None
