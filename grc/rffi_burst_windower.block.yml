@@ -54,7 +54,7 @@ templates:
 documentation: |-
   Finds bursts over the noise floor, removes the receiver's DC, and cuts them into windows. There is no level to set.
 
-  Continuous takes every sample, for a signal that never pauses. A burst is split after Max Windows: by default 2048, or 64 when continuous.
+  Continuous takes every sample, for a signal that never pauses. A burst is split after Max Windows: by default 262,144 samples, or 8,192 when continuous.
 
   Each window has a record with its burst's place, time and level. Connect both outputs to an RFFI Classifier.
 

@@ -14,3 +14,5 @@ target_compile_features(gnuradio-rffi PUBLIC cxx_std_17)
 # -fopenmp-simd lets marked sums vectorise; -ffast-math would also drop the NaN checks.
 target_compile_options(gnuradio-rffi PRIVATE -Wall -Wextra -fopenmp-simd)
 install(TARGETS gnuradio-rffi LIBRARY DESTINATION ${RFFI_LIBRARY_DIR})
+# Lets square roots be vectorised.
+set_source_files_properties(stft.cc PROPERTIES COMPILE_OPTIONS -fno-math-errno)

@@ -4,7 +4,8 @@
 #include <gnuradio/fft/window.h>
 #include <gnuradio/rffi/stft.h>
 
-#include <volk/volk.h>
+#include <algorithm>
+#include <cmath>
 
 namespace gr::rffi {
 
@@ -32,22 +33,27 @@ void stft::transform(const gr_complex* windows, float* frames, size_t count)
 {
     const int bins = d_settings.fft_length, columns = d_settings.columns();
     const int negative = bins / 2, positive = bins - negative;
+    gr_complex* tapered = d_fft.get_inbuf();
     const gr_complex* spectrum = d_fft.get_outbuf();
     for (size_t n = 0; n < count; n++) {
         const gr_complex* window = windows + n * d_settings.window_length;
         for (int column = 0; column < columns; column++) {
-            volk_32fc_32f_multiply_32fc(d_fft.get_inbuf(),
-                                        window + column * d_settings.hop,
-                                        d_taper.data(),
-                                        bins);
+            for (int i = 0; i < bins; i++)
+                tapered[i] = window[column * d_settings.hop + i] * d_taper[i];
             d_fft.execute();
             for (int row = 0; row < negative; row++)
                 d_spectra[row * columns + column] = spectrum[positive + row];
             for (int row = negative; row < bins; row++)
                 d_spectra[row * columns + column] = spectrum[row - negative];
         }
-        volk_32fc_magnitude_32f(
-            frames + n * d_spectra.size(), d_spectra.data(), d_spectra.size());
+        // VOLK's kernels for these steps can leave the thread flushing subnormals to
+        // zero.
+        std::transform(d_spectra.begin(),
+                       d_spectra.end(),
+                       frames + n * d_spectra.size(),
+                       [](gr_complex z) {
+                           return std::sqrt(z.real() * z.real() + z.imag() * z.imag());
+                       });
     }
 }
 

@@ -3,7 +3,7 @@ import hypothesis
 import pytest
 from gnuradio import rffi
 from gnuradio.rffi import simulation, training
-from signals import ENROLLED, SCENE
+from signals import ENROLLED, SCENE, TONES, ToneScene
 
 hypothesis.settings.register_profile(
     "seeded", derandomize=True, database=None, deadline=None, max_examples=25
@@ -15,6 +15,13 @@ hypothesis.settings.load_profile("seeded")
 def scene_folder(tmp_path_factory):
     folder = tmp_path_factory.mktemp("scene")
     simulation.simulate(folder, SCENE)
+    return folder
+
+
+@pytest.fixture(scope="session")
+def tone_folder(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("tones")
+    simulation.simulate(folder, ToneScene(devices=len(TONES), bursts=20))
     return folder
 
 

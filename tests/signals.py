@@ -1,6 +1,8 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 """Signals whose bursts are known by construction."""
 
+from dataclasses import replace
+
 import numpy as np
 from gnuradio.rffi import simulation
 
@@ -8,6 +10,24 @@ from gnuradio.rffi import simulation
 SCENE = simulation.Scene(devices=5, runs=2, bursts=100, seed=21)
 ENROLLED = ["device-1", "device-2", "device-3", "device-4"]
 RATE = 5e6
+
+TONES = ENROLLED
+BRIEF_METHODS = [
+    "virtual-devices:steps=400",
+    "kis:epochs=2,open_epochs=3,mixup_beta=20",
+    "stft-openmax:epochs=25",
+    "softmax:epochs=2",
+    "openmax:epochs=2",
+    "dc-lstm:epochs=6",
+    "stft-distance:epochs=25,fft_length=32,stft_hop=16",
+]
+
+
+class ToneScene(simulation.Scene):
+    """Devices with carriers so strong and far apart that any method learns them in seconds."""
+
+    def device(self, number):
+        return replace(super().device(number), oscillator_ppm=100 * number - 270, leakage_dbc=-3)
 
 
 def noise(count, level_db=-40, seed=0):

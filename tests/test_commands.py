@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 from commands import json_lines, rffi_command
 from flowgraphs import column
+from gnuradio.rffi.training.catalogue import METHODS, choose_method
 from signals import SCENE, noise, second_day, write
 
 
@@ -75,6 +76,9 @@ def test_names_stay_text_on_the_terminal(model_path, tmp_path):
         ("train {day} -o model.onnx --false-reject 2", "between 0 and 1"),
         ("train {day} -o model.onnx --method magic", "must be"),
         ("train {day} -o model.onnx --sample-rate nan", "positive number"),
+        ("train {day} -o model.onnx --method dml", "rffi compare"),
+        ("evaluate {model} {day} --report cut.onnx", "ends in .html"),
+        ("compare {day} --preset oracle", "must be one of kis"),
         ("simulate -o out --waveform dvb", "one of ofdm"),
     ],
 )
@@ -113,13 +117,21 @@ def test_identify_stops_quietly(model_path, scene_folder, stop):
     assert process.returncode > 0
 
 
-def test_interrupted_training_leaves_the_old_model(scene_folder, tmp_path):
+def test_interrupted_training_leaves_the_old_model_and_resumes(scene_folder, tmp_path):
     output = tmp_path / "model.onnx"
     output.write_text("the old model")
-    with start("train", scene_folder / "run1", "-o", output) as process:
-        while "Segment mode" not in process.stderr.readline():
-            pass
+    command = "train", scene_folder / "run1", "-o", output, "--time-budget", 8
+    with start(*command) as process:
+        while not re.match(r"Training: .* s left", line := process.stderr.readline()):
+            assert line
         process.send_signal(signal.SIGINT)
-        assert "Traceback" not in process.stderr.read()
+        assert process.stderr.read().startswith("Stopped. The same command goes on")
     assert process.returncode == 130
     assert output.read_text() == "the old model"
+    assert "Resuming" in rffi_command(*command).stderr
+    assert list(tmp_path.iterdir()) == [output]
+
+
+def test_each_listed_method_can_be_typed_back():
+    lines = re.findall(r"--method (\S+)", rffi_command("methods").stdout)
+    assert [choose_method(line).method for line in lines] == [kind() for kind in METHODS.values()]

@@ -9,6 +9,7 @@ from pathlib import Path
 
 import pytest
 import yaml
+from commands import rffi_command
 
 EXAMPLES = Path(__file__).parents[1] / "examples"
 
@@ -54,3 +55,10 @@ def test_the_single_blocks(compile_and_run, model_path, scene_folder, tmp_path):
     recordings = scene_folder / "run2" / "device-2"
     output = compile_and_run(path, "--model", model_path, "--recordings", recordings)
     assert output.count("(nearest . device-2)") == 100
+
+
+def test_the_stft_example(compile_and_run, tone_folder, tmp_path):
+    model, recordings = tmp_path / "stft.onnx", tone_folder / "run2" / "device-2"
+    rffi_command("train", tone_folder / "run1", "-o", model, "--method", "stft-openmax:epochs=20")
+    output = compile_and_run(EXAMPLES / "stft.grc", "--model", model, "--recordings", recordings)
+    assert output.count("(nearest . device-2)") == 20

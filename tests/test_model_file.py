@@ -69,10 +69,11 @@ def test_a_card_that_cannot_be_used_is_refused(model, model_path, change, cause)
         rffi.Model.assemble(model_path.read_bytes(), replace(model.card, **change))
 
 
-def test_identifying_does_not_import_pytorch(model_path, scene_folder):
+@pytest.mark.parametrize(("name", "word"), [("identify", "known"), ("evaluate", "AUROC")])
+def test_running_a_model_needs_no_pytorch(model_path, scene_folder, name, word):
     program = (
         "import sys; sys.modules['torch'] = None\n"
         "from gnuradio.rffi import cli; sys.argv[0] = 'rffi'; cli.main()"
     )
-    command = [sys.executable, "-c", program, "identify", model_path, scene_folder / "run2"]
-    assert "known" in subprocess.run(command, capture_output=True, text=True, check=True).stdout
+    command = [sys.executable, "-c", program, name, model_path, scene_folder / "run2"]
+    assert word in subprocess.run(command, capture_output=True, text=True, check=True).stdout

@@ -16,7 +16,7 @@ from .trainer import Trainer
 # Ranges for options.
 Count = Annotated[int, Meta(ge=1, le=10**9)]
 Weight = Annotated[float, Meta(ge=0, le=1e6)]
-Positive = Annotated[float, Meta(gt=0, le=1e6)]
+Positive = Annotated[float, Meta(ge=1e-9, le=1e6)]
 
 
 class Learned(NamedTuple):

@@ -34,7 +34,13 @@ def two_convolutions(shape: tuple[int, int], classes: int, dropout: float) -> nn
         *(nn.Conv2d(256, 80, (2, 3)), nn.ReLU(inplace=True), nn.Flatten()),
     )
     dense = nn.Linear(_width(layers, shape), 256), nn.ReLU(), nn.Dropout(dropout)
-    return _channels_last(nn.Sequential(*layers, *dense, nn.Linear(256, classes)))
+    layers.extend([*dense, nn.Linear(256, classes)])
+    # From PyTorch's own start, Adam's first steps can switch off the wide layer for good.
+    for layer in layers:
+        if isinstance(layer, nn.Conv2d | nn.Linear) and layer.bias is not None:
+            nn.init.xavier_uniform_(layer.weight)
+            nn.init.zeros_(layer.bias)
+    return _channels_last(layers)
 
 
 def four_convolutions(shape: tuple[int, int], classes: int, filters: int) -> nn.Sequential:

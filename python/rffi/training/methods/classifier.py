@@ -1,7 +1,6 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 """The common shape of the published methods: a classifier of single windows, then a rule."""
 
-from contextlib import nullcontext
 from functools import cached_property
 from typing import Annotated, ClassVar
 
@@ -78,8 +77,9 @@ class WindowStage(Stage):
         return self._method.learning_rate
 
     def logits(self, network: nn.Module, inputs: Tensor) -> Tensor:
-        precision = torch.autocast(inputs.device.type, torch.bfloat16)
-        with precision if self._bfloat16 else nullcontext():
+        if not self._bfloat16:
+            return network(inputs)
+        with torch.autocast(inputs.device.type, torch.bfloat16):
             return network(inputs).float()
 
     def merit(self) -> float:
