@@ -3,14 +3,20 @@
 
 import json
 import subprocess
+import sys
 
 
-def rffi_command(*arguments, status=0, **options):
-    command = ["rffi", *map(str, arguments)]
+def rffi_command(*arguments, status=0, program=("rffi",), **options):
+    command = [*program, *map(str, arguments)]
     result = subprocess.run(command, capture_output=True, text=True, **options)
     assert "Traceback" not in result.stderr, result.stderr
     assert result.returncode == status, result.stderr
     return result
+
+
+def without_pytorch(*arguments):
+    code = "import sys; sys.modules['torch'] = None; from gnuradio.rffi import cli; cli.main()"
+    return rffi_command(*arguments, program=(sys.executable, "-c", code))
 
 
 def json_lines(result):

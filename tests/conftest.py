@@ -28,7 +28,7 @@ def tone_folder(tmp_path_factory):
 @pytest.fixture(scope="session")
 def model(scene_folder):
     recordings = rffi.find_recordings([scene_folder / "run1" / name for name in ENROLLED])
-    return training.train(training.collect_bursts(recordings), training.Settings(schedule=0.25))
+    return training.train(training.collect_bursts(recordings))
 
 
 @pytest.fixture(scope="session")

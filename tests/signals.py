@@ -13,7 +13,7 @@ RATE = 5e6
 
 TONES = ENROLLED
 BRIEF_METHODS = [
-    "virtual-devices:steps=400",
+    "virtual-devices",
     "kis:epochs=2,open_epochs=3,mixup_beta=20",
     "stft-openmax:epochs=25",
     "softmax:epochs=2",
@@ -48,10 +48,14 @@ def with_bursts(floor, spans, level_db=-20):
     return samples
 
 
-def second_day(device=1, bursts=8, scene=SCENE):
-    """A simulated device's first bursts in run 2, ending on the last burst's last sample."""
-    stretches = scene.receive(device, run=2)
+def first_day(device=1, bursts=8, scene=SCENE, run=1):
+    """A simulated device's first bursts, ending on the last burst's last sample."""
+    stretches = scene.receive(device, run)
     return np.concatenate([next(stretches)[0] for _ in range(2 * bursts)])
+
+
+def second_day(device=1, bursts=8, scene=SCENE):
+    return first_day(device, bursts, scene, run=2)
 
 
 def write(path, samples):

@@ -12,7 +12,7 @@ from signals import SCENE, noise, second_day, write
 
 
 def test_the_demo_ends_with_verdicts_against_the_truth():
-    table = rffi_command("demo", "--time-budget", 20).stdout.split("Sent by")[1]
+    table = rffi_command("demo").stdout.split("Sent by")[1]
     right = {name: float(share) for name, share in re.findall(r"(\S+) .* ([\d.]+)%", table)}
     assert list(right) == ["device-1", "device-2", "device-3", "device-4", "stranger"]
     assert min(right.values()) > 80
@@ -22,9 +22,7 @@ def test_oracle_files_from_simulate_to_identify(tmp_path):
     data, model = tmp_path / "data", tmp_path / "new" / "model.onnx"
     options = "--devices", 2, "--bursts", 40, "--seed", SCENE.seed
     rffi_command("simulate", "-o", data, "--format", "oracle", "--continuous", *options)
-    trained = rffi_command(
-        "train", *data.glob("*/*run1.sigmf-meta"), "-o", model, "--time-budget", 6
-    )
+    trained = rffi_command("train", *data.glob("*/*run1.sigmf-meta"), "-o", model)
     assert re.search(r"0000001 .*Segment mode: continuous.*Training: 100%", trained.stderr, re.S)
     assert "Held-out" in trained.stdout
     verdicts = json_lines(rffi_command("identify", model, *data.glob("*/*2_2ft_run2*"), "--json"))
@@ -117,10 +115,10 @@ def test_identify_stops_quietly(model_path, scene_folder, stop):
     assert process.returncode > 0
 
 
-def test_interrupted_training_leaves_the_old_model_and_resumes(scene_folder, tmp_path):
+def test_interrupted_training_leaves_the_old_model_and_resumes(tone_folder, tmp_path):
     output = tmp_path / "model.onnx"
     output.write_text("the old model")
-    command = "train", scene_folder / "run1", "-o", output, "--time-budget", 8
+    command = "train", tone_folder / "run1", "-o", output, "--method", "dc-lstm", "--time-budget", 8
     with start(*command) as process:
         while not re.match(r"Training: .* s left", line := process.stderr.readline()):
             assert line

@@ -56,7 +56,7 @@ def test_a_collapsed_model_is_not_exported(tone_folder):
         train(tone_folder, settings)
 
 
-@pytest.mark.parametrize("method", ["virtual-devices:steps=200", "dc-lstm:epochs=6"])
+@pytest.mark.parametrize("method", [BRIEF_METHODS[1], "dc-lstm:epochs=6"])
 def test_a_resumed_run_equals_an_unbroken_one(tone_folder, tmp_path, monkeypatch, method):
     monkeypatch.setattr(optimise, "_SNAPSHOT_SECONDS", 0)
     settings, shares = training.Settings(method), []
@@ -79,7 +79,7 @@ def test_a_checkpoint_of_other_settings_is_not_used(tone_folder, tmp_path):
     assert min(shares) < 0.1
 
 
-@pytest.mark.parametrize("method", BRIEF_METHODS)
+@pytest.mark.parametrize("method", BRIEF_METHODS[1:])
 def test_a_training_step_keeps_all_its_tensors_on_the_chosen_processor(tone_folder, method):
     """PyTorch's `meta` device refuses stray tensors as CUDA does, and needs no hardware."""
     settings, losses = training.Settings(method), []

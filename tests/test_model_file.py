@@ -1,12 +1,12 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 import json
-import subprocess
 import sys
 
 import numpy as np
 import onnx
 import onnxruntime
 import pytest
+from commands import without_pytorch
 from gnuradio import rffi
 from hypothesis import given
 from hypothesis import strategies as st
@@ -71,9 +71,4 @@ def test_a_card_that_cannot_be_used_is_refused(model, model_path, change, cause)
 
 @pytest.mark.parametrize(("name", "word"), [("identify", "known"), ("evaluate", "AUROC")])
 def test_running_a_model_needs_no_pytorch(model_path, scene_folder, name, word):
-    program = (
-        "import sys; sys.modules['torch'] = None\n"
-        "from gnuradio.rffi import cli; sys.argv[0] = 'rffi'; cli.main()"
-    )
-    command = [sys.executable, "-c", program, name, model_path, scene_folder / "run2"]
-    assert word in subprocess.run(command, capture_output=True, text=True, check=True).stdout
+    assert word in without_pytorch(name, model_path, scene_folder / "run2").stdout

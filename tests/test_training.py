@@ -4,7 +4,7 @@ import pytest
 from flowgraphs import column
 from gnuradio import rffi
 from gnuradio.rffi import simulation, training
-from gnuradio.rffi.training import spectra, training_set
+from gnuradio.rffi.training import training_set
 from gnuradio.rffi.training.split import split_by_time
 from scipy import signal
 from signals import SCENE, noise, second_day, write
@@ -14,12 +14,10 @@ def collect(paths, **options):
     return training.collect_bursts(rffi.find_recordings(paths, **options))
 
 
-def train_and_replay(folder, scene, steps):
+def train_and_replay(folder, scene):
     """Each second-day verdict's device, with the true sender."""
     simulation.simulate(folder, scene)
-    model = training.train(
-        collect(folder / "run1"), training.Settings(f"virtual-devices:steps={steps}")
-    )
+    model = training.train(collect(folder / "run1"))
     recordings = rffi.find_recordings(folder / "run2")
     verdicts = list(rffi.identify(model, recordings))
     senders = [recordings[index].device for index in column(verdicts, "recording")]
@@ -31,31 +29,14 @@ def train_and_replay(folder, scene, steps):
 )
 def test_the_defaults_suit_other_signals(tmp_path, waveform, continuous):
     scene = simulation.Scene(waveform, 3, bursts=60, continuous=continuous, seed=SCENE.seed)
-    model, named, senders = train_and_replay(tmp_path, scene, steps=1500)
+    model, named, senders = train_and_replay(tmp_path, scene)
     assert model.card.windowing.segment == ("continuous" if continuous else "bursts")
     assert np.mean(named == senders) > 0.8
 
 
-def test_look_alikes_are_reported_and_not_told_apart_by_their_channels(tmp_path, caplog):
-    scene = simulation.Scene(devices=4, seed=0)
-    assert np.ptp([scene.device(number).oscillator_ppm for number in (1, 3, 4)]) < 0.3
-    _, named, senders = train_and_replay(tmp_path, scene, steps=2000)
-    assert np.mean(named.astype(bool) & (named != senders)) < 0.03
-    assert np.mean(named[senders == "device-2"] == "device-2") > 0.9
-    assert "'device-1' and 'device-3' are too alike" in caplog.text
-
-
-def test_offsets_are_measured_without_knowing_the_protocol(scene_folder):
-    devices = collect(scene_folder / "run1").devices.values()
-    correlations = np.array([spectra.autocorrelation(own.bursts) for own in devices])
-    ppm = np.array([SCENE.device(number).oscillator_ppm for number in range(1, 6)])
-    measured = spectra.relative_offsets(correlations) * 5e6 / 2.45e3
-    np.testing.assert_allclose(measured, ppm - ppm.mean(), atol=0.6)
-
-
 def test_a_seed_repeats_a_model(scene_folder):
     found = collect([scene_folder / "run1" / name for name in ("device-1", "device-2")])
-    ids = [training.train(found, training.Settings(seed=n, schedule=0.04)).id for n in (1, 1, 2)]
+    ids = [training.train(found, training.Settings(seed=n)).id for n in (1, 1, 2)]
     assert ids[0] == ids[1] != ids[2]
 
 

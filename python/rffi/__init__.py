@@ -9,16 +9,20 @@ from .blocks.replay import identify
 from .blocks.stft_framer import stft_framer
 from .errors import RffiError
 from .model import Model
+from .model.editing import calibrate, enroll, revoke
 from .recordings import find_recordings
 
 __all__ = [
     "Model",
     "RffiError",
     "burst_windower",
+    "calibrate",
     "classifier",
+    "enroll",
     "find_recordings",
     "identifier",
     "identify",
     "recording_source",
+    "revoke",
     "stft_framer",
 ]

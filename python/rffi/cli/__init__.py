@@ -8,7 +8,7 @@ import sys
 import typer
 
 from ..errors import RffiError
-from . import compare, demo, evaluate, identify, inspect, methods, simulate, train
+from . import compare, demo, edit, evaluate, identify, inspect, methods, simulate, train
 from .terminal import NoteHandler, note
 
 app = typer.Typer(
@@ -24,6 +24,9 @@ for command in (
     identify.identify,
     evaluate.evaluate,
     compare.compare,
+    edit.enroll,
+    edit.revoke,
+    edit.calibrate,
     inspect.inspect,
     methods.methods,
 ):

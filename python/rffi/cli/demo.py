@@ -26,7 +26,6 @@ def demo(
         Path | None, Option("-o", "--output", help="Keep the recordings and model here.")
     ] = None,
     seed: options.Seed = _SEED,
-    time_budget: options.TimeBudget = 90,
 ) -> None:
     """Simulate devices, train on one day, and identify another day with a stranger in it."""
     with tempfile.TemporaryDirectory() as scratch:
@@ -36,7 +35,7 @@ def demo(
 
         note(f"2. Enrolling {_ENROLLED} of them from the first day.")
         enrolled = sorted((folder / "run1").iterdir())[:_ENROLLED]
-        train(enrolled, folder / "model.onnx", seed=seed, time_budget=time_budget)
+        train(enrolled, folder / "model.onnx", seed=seed)
 
         note("3. Replaying the second day, with new channels, levels and drift.")
         _show_verdicts(Model.load(folder / "model.onnx"), folder / "run2")

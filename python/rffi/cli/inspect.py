@@ -13,7 +13,7 @@ from ..model.rules import CalibratedRule
 from ..recordings import Recording, find_recordings, read_windows
 from ..windowing import Windowing
 from . import options
-from .held_out import show_held_out
+from .findings import show_advice, show_devices
 from .terminal import hertz, results, show_facts, table
 
 
@@ -65,7 +65,8 @@ def _show_model(model: Model) -> None:
         }
     )
     results.print()
-    show_held_out(model)
+    show_devices(model)
+    show_advice(model)
 
 
 def _show_recording(recording: Recording) -> None:

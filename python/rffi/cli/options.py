@@ -10,6 +10,7 @@ from ..recordings.raw_files import FORMATS
 from ..windowing import Segment
 
 ModelPath = Annotated[Path, Argument(metavar="MODEL", help="A file made by `rffi train`.")]
+ModelOutput = Annotated[Path, Option("-o", "--output", help="The model to write: NAME.onnx.")]
 Json = Annotated[bool, Option("--json", help="Write one JSON object a line.")]
 Recordings = Annotated[
     list[Path], Argument(metavar="PATH...", help="Recordings, or folders to search to any depth.")

@@ -2,7 +2,6 @@
 """rffi train"""
 
 import shutil
-from pathlib import Path
 from typing import Annotated
 
 from typer import Option
@@ -11,13 +10,13 @@ from ..files import require_writable
 from ..recordings import find_recordings
 from . import options
 from .extras import needing_extra
-from .held_out import show_held_out
+from .findings import show_advice, show_devices
 from .terminal import hertz, note, notes, progress, table
 
 
 def train(
     paths: options.Recordings,
-    output: Annotated[Path, Option("-o", "--output", help="The model to write: NAME.onnx.")],
+    output: options.ModelOutput,
     method: Annotated[
         str, Option(help="NAME or FILE.py, then any :OPTION=VALUE,... See `rffi methods`.")
     ] = "virtual-devices",
@@ -31,6 +30,9 @@ def train(
     ] = None,
     max_windows: options.MaxWindows = None,
     bfloat16: options.Bfloat16 = False,
+    ignore_offset: Annotated[
+        bool, Option("--ignore-offset", help="For Doppler, or against cloned oscillators.")
+    ] = False,
     sample_rate: options.SampleRate = None,
     frequency: options.Frequency = None,
     raw_format: options.RawFormat = None,
@@ -42,6 +44,8 @@ def train(
     require_writable(output, ".onnx")
     with needing_extra("train"):
         from .. import training
+    if ignore_offset:
+        method += f"{',' if ':' in method else ':'}ignore_offset=true"
     settings = training.Settings(
         method,
         seed,
@@ -74,5 +78,6 @@ def train(
         raise
     model.save(output)
     shutil.rmtree(checkpoints, ignore_errors=True)
-    show_held_out(model)
+    show_devices(model)
+    show_advice(model)
     note(f"Wrote {output} (model {model.id}).")

@@ -53,9 +53,6 @@ def judge_recordings(
 
 
 def _row_type(model: Model) -> np.dtype:
-    card = model.card
-    window = np.ones((1, card.windowing.window_length), np.complex64)
-    fingerprint = card.rule.decide(model.network.features(window)).fingerprints[0]
     return np.dtype(
         [
             *((name, "i4") for name in ("recording", "sender", "nearest")),
@@ -63,8 +60,8 @@ def _row_type(model: Model) -> np.dtype:
             *((name, "f8") for name in ("score", "snr_db")),
             ("status", "U7"),
             ("reason", "U9"),
-            ("scores", "f4", (len(card.devices),)),
-            ("fingerprint", "f4", fingerprint.shape),
+            ("scores", "f4", (len(model.card.devices),)),
+            ("fingerprint", "f4", (model.fingerprint_size,)),
         ]
     )
 

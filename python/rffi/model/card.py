@@ -33,6 +33,8 @@ class Checks(Struct, frozen=True):
     devices: dict[str, HeldOut] = {}
     virtual_strangers_rejected: float = 0.0
     virtual_fingerprints: Matrix = []
+    # For each cue that is no fingerprint: the accuracy from it alone, and that of chance.
+    controls: dict[str, tuple[float, float]] = {}
 
 
 class Training(Struct, frozen=True):

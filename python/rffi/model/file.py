@@ -12,6 +12,7 @@ from ..errors import ModelError
 from ..files import atomically
 from .card import FORMAT_VERSION, Card
 from .network import Network
+from .rules.decision import Context
 
 _CARD_KEY, _CHECKSUM_KEY = "rffi.card", "rffi.sha256"
 # The checksum covers the whole file, with this standing in its own place.
@@ -72,6 +73,9 @@ class Model:
         onnx.helper.set_model_props(proto, {_CARD_KEY: text, _CHECKSUM_KEY: checksum})
         return cls(proto.SerializeToString())
 
+    def with_card(self, card: Card) -> "Model":
+        return Model.assemble(self._content, card)
+
     def save(self, path: str | os.PathLike) -> None:
         with atomically(Path(path)) as scratch:
             scratch.write_bytes(self._content)
@@ -94,7 +98,9 @@ class Model:
         try:
             card.windowing.at_rate(card.sample_rate)
             windows = np.ones((2, card.windowing.window_length), np.complex64)
-            scores = card.rule.decide(self.network.features(windows)).device_scores
+            context = Context.of(list(windows), card.rule.head_samples)
+            decision = card.rule.decide_with(self.network.features(windows), context)
+            scores, self.fingerprint_size = decision.device_scores, decision.fingerprints.shape[1]
             finite = np.isfinite(scores).all() and np.isfinite(card.rule.threshold)
         except Exception as error:
             raise self._refusal(f"its card does not fit its graph: {error}") from error

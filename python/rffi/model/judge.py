@@ -5,10 +5,11 @@ import math
 from typing import Any
 
 import numpy as np
+import scipy
 
 from ..tuning import frequencies_differ, rates_agree
 from .file import Model
-from .rules import Decision
+from .rules.decision import Context, Decision
 from .verdicts import Verdicts
 
 
@@ -19,26 +20,59 @@ class Judge:
         self._model = model
         self._carried_sum: np.ndarray | float = 0.0
         self._carried_count = 0
+        self._carried_head = np.empty(0, np.complex64)
 
     def feed(self, windows: np.ndarray, records: np.ndarray) -> Verdicts:
         """Judge the bursts that end among these windows, or these frames of them."""
         is_last = records["windows_left"] == 0
-        # Damaged samples give NaN here, and then a verdict that says so.
-        with np.errstate(invalid="ignore", over="ignore"):
-            features = self._average(self._model.network.features(windows), is_last)
-            decision = self._model.card.rule.decide(features)
-        return self._verdicts(records[is_last], decision)
-
-    def _average(self, features: np.ndarray, is_last: np.ndarray) -> np.ndarray:
         starts = np.concatenate([[0], np.flatnonzero(is_last[:-1]) + 1])
-        sums = np.add.reduceat(features, starts, dtype=np.float64)
-        counts = np.diff(starts, append=len(features))
-        sums[0] += self._carried_sum
+        counts = np.diff(starts, append=len(windows))
         counts[0] += self._carried_count
-        finished = len(starts) if is_last[-1] else len(starts) - 1
+        bursts = records[is_last]
+        # Damaged samples give NaN here, and then a verdict that says so.
+        with np.errstate(invalid="ignore", over="ignore", divide="ignore"):
+            features = self._average(
+                self._model.network.features(windows), starts, counts, len(bursts)
+            )
+            heads = self._heads(windows, starts, counts, bursts["sample_count"])
+            context = Context(bursts["sample_count"], 10 ** (-bursts["snr_db"] / 10), *heads)
+            decision = self._model.card.rule.decide_with(features, context)
+        self._carried_count = counts[len(bursts) :].sum()
+        return self._verdicts(bursts, decision)
+
+    def _average(
+        self, features: np.ndarray, starts: np.ndarray, counts: np.ndarray, finished: int
+    ) -> np.ndarray:
+        # As a product, this is many times faster than NumPy's sums over uneven stretches.
+        rows = len(features)
+        members = np.ones(rows, features.dtype), np.arange(rows), np.append(starts, rows)
+        sums = (scipy.sparse.csr_array(members) @ features).astype(np.float64)
+        sums[0] += self._carried_sum
         self._carried_sum = sums[finished:].sum(axis=0)
-        self._carried_count = counts[finished:].sum()
         return sums[:finished] / counts[:finished, None]
+
+    def _heads(
+        self, windows: np.ndarray, starts: np.ndarray, counts: np.ndarray, lengths: np.ndarray
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """Which finished bursts are long enough for the rule, and their first samples."""
+        card, finished = self._model.card, len(lengths)
+        if not (span := card.rule.head_samples):
+            return np.ones(finished, bool), np.empty((finished, 0), np.complex64)
+        length = card.windowing.window_length
+        samples = windows.view(np.complex64).ravel()
+        carried, self._carried_head = self._carried_head, self._carried_head[:0]
+
+        def head(burst: int) -> np.ndarray:
+            own = samples[starts[burst] * length :][:span]
+            return own if burst else np.concatenate([carried, own])[:span]
+
+        if finished < len(starts):
+            self._carried_head = head(finished).copy()
+        # With another hop than a window, the windows are not the burst's samples in order.
+        held = counts[:finished] * length
+        has_head = (held >= span) & (np.abs(held - lengths.astype(np.int64)) < length)
+        heads = [head(burst) for burst in np.flatnonzero(has_head).tolist()]
+        return has_head, np.array(heads, np.complex64).reshape(-1, span)
 
     def _verdicts(self, bursts: np.ndarray, decision: Decision) -> Verdicts:
         card, scores = self._model.card, decision.device_scores
@@ -49,10 +83,13 @@ class Judge:
             "frequency": frequencies_differ(bursts["frequency"], tuned_to, card.sample_rate),
             "damaged": np.isnan(bursts["power_db"]) | ~np.isfinite(scores).all(axis=1),
         }
-        doubts = unmeasurable | {
+        unfit = unmeasurable | {
             "noise": decision.is_noise | np.isneginf(bursts["power_db"]),
             "short": bursts["sample_count"] < card.min_samples,
             "weak": bursts["snr_db"] < card.min_snr_db,
+        }
+        doubts = unfit | {
+            "unfamiliar": accepted & decision.is_unfamiliar,
             "ambiguous": accepted & decision.is_close,
         }
         holds = np.array(list(doubts.values()))
@@ -82,7 +119,8 @@ class Judge:
             "recording": [None if index < 0 else index for index in bursts["recording"].tolist()],
             "model_id": [self._model.id] * count,
         }
-        return Verdicts(columns, card.devices, scores, decision.fingerprints)
+        is_sound = ~(np.logical_or.reduce(holds[: len(unfit)]) | decision.is_unfamiliar)
+        return Verdicts(columns, card.devices, scores, decision.fingerprints, is_sound)
 
 
 def _names(names: list[str], indices: np.ndarray, given: np.ndarray) -> list[str | None]:

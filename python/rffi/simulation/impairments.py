@@ -10,17 +10,13 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from scipy import fft, signal
 
+from ..phasors import phasor
+
 Samples = NDArray[np.complex64]
 
 
 def amplitude(level_db: ArrayLike) -> NDArray[np.float32]:
     return np.asarray(10 ** (np.asarray(level_db) / 20), np.float32)
-
-
-def phasor(angle: ArrayLike) -> Samples:
-    # Single-precision sine and cosine are vectorised; the complex exponential is not.
-    wrapped = np.asarray(np.remainder(angle, 2 * np.pi), np.float32)
-    return np.stack([np.cos(wrapped), np.sin(wrapped)], -1).view(np.complex64)[..., 0]
 
 
 def unit_power(x: Samples) -> Samples:

@@ -9,6 +9,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from ..phasors import phasor
 from . import impairments
 from .impairments import Samples
 from .waveforms import Waveform
@@ -43,7 +44,7 @@ def draw_echoes(shape: tuple[int, ...], rng: np.random.Generator) -> Samples:
     """Channels of shape (*shape, 3), with echoes within 2 dB of -12, -18 and -25 dB."""
     levels = np.array([-12, -18, -25]) + rng.uniform(-2, 2, (*shape, 3))
     phases = rng.uniform(0, 2 * np.pi, levels.shape)
-    return impairments.amplitude(levels) * impairments.phasor(phases)
+    return impairments.amplitude(levels) * phasor(phases)
 
 
 @dataclass(frozen=True)

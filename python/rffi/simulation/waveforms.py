@@ -6,7 +6,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from .impairments import Samples, phasor, unit_power
+from ..phasors import phasor
+from .impairments import Samples, unit_power
 
 
 @dataclass(frozen=True)

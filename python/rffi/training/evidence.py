@@ -19,6 +19,7 @@ from .split import Split
 _Calibrated = TypeVar("_Calibrated", bound=CalibratedRule)
 
 _FEWEST_RIGHT = 3
+_BURSTS_AT_ONCE = 32
 
 
 @dataclass
@@ -28,6 +29,7 @@ class Evidence:
     network: Network
     split: Split
     devices: list[str]
+    sample_rate: float
     false_reject: float
     rng: np.random.Generator
     # From features to logits, where the graph ends before the network does.
@@ -35,16 +37,25 @@ class Evidence:
 
     def features(self, bursts: list[np.ndarray]) -> np.ndarray:
         """Each burst's windows to (bursts, features)."""
-        counts = np.array([len(windows) for windows in bursts])
-        rows = self.network.features(np.concatenate(bursts))
-        return np.add.reduceat(rows, counts.cumsum() - counts, dtype=np.float64) / counts[:, None]
+        means = []
+        # A few at a time, since a window's features can be larger than the window.
+        for first in range(0, len(bursts), _BURSTS_AT_ONCE):
+            some = bursts[first : first + _BURSTS_AT_ONCE]
+            edges = np.cumsum([len(windows) for windows in some])[:-1]
+            rows = self.network.features(np.concatenate(some))
+            means += [own.mean(axis=0, dtype=np.float64) for own in np.split(rows, edges)]
+        return np.array(means)
 
-    def calibrated(self, rule: _Calibrated, features: np.ndarray | None = None) -> _Calibrated:
-        """With the threshold that these features, or else the calibration bursts, call for."""
-        if features is None:
-            features = self.features([b.windows for own in self.split.calibrate for b in own])
-        scores = np.sort(rule.decide(features).device_scores.min(axis=1))
-        return replace(rule, calibration_scores=scores.tolist(), false_reject=self.false_reject)
+    def calibrated(self, rule: _Calibrated) -> _Calibrated:
+        """With the threshold that the calibration bursts call for."""
+        features = self.features([b.windows for own in self.split.calibrate for b in own])
+        scores = np.sort(rule.decide(features).device_scores.min(axis=1)).tolist()
+        return replace(
+            rule,
+            calibration_scores=scores,
+            calibration_bursts=len(scores),
+            false_reject=self.false_reject,
+        )
 
     def mean_activations(
         self, distance: Distance = "euclidean+cosine", euclidean_weight: float = 1 / 200

@@ -5,8 +5,9 @@ import numpy as np
 
 from ..model import Judge, Model, Verdicts
 from ..model.card import Checks, HeldOut
+from .controls import control_accuracies
 from .method import Learned
-from .split import ByDevice
+from .split import ByDevice, Split
 from .training_set import Burst
 
 _VIRTUAL_STRANGERS = 200
@@ -31,8 +32,8 @@ def why_unusable(model: Model, devices: ByDevice) -> str | None:
         rejected.append(verdicts["status"].count("unknown") / len(bursts))
         if verdicts["reason"].count("noise") > len(bursts) / 2:
             return (
-                f"the model takes most bursts of device '{name}' for noise; allow a longer "
-                "--time-budget, or record it with more signal"
+                f"the model takes most bursts of device '{name}' for noise; record it with "
+                "more signal"
             )
     if np.mean(rejected) > max(_COLLAPSED, getattr(model.card.rule, "false_reject", 0)):
         return (
@@ -43,8 +44,8 @@ def why_unusable(model: Model, devices: ByDevice) -> str | None:
     return None
 
 
-def check(model: Model, devices: ByDevice, learned: Learned, rng: np.random.Generator) -> Checks:
-    counts, sources, strangers = {}, [], []
+def check(model: Model, split: Split, learned: Learned, rng: np.random.Generator) -> Checks:
+    devices, counts, sources, strangers = split.check, {}, [], []
     for device, (name, bursts) in enumerate(zip(model.card.devices, devices, strict=True)):
         verdicts = judge_bursts(model, bursts).columns
         right = verdicts["nearest"].count(name), verdicts["device"].count(name)
@@ -54,4 +55,5 @@ def check(model: Model, devices: ByDevice, learned: Learned, rng: np.random.Gene
             strangers.append(learned.make_stranger(burst.windows, device, rng))
     virtual = judge_bursts(model, sources, strangers)
     rejected = virtual.columns["status"].count("unknown") / len(virtual)
-    return Checks(counts, rejected, virtual.fingerprints.round(4).tolist())
+    fingerprints = np.nan_to_num(virtual.fingerprints).round(4).tolist()
+    return Checks(counts, rejected, fingerprints, control_accuracies(split))

@@ -25,8 +25,6 @@ class Learned(NamedTuple):
     fit_rule: Callable[[Evidence], Rule]
     # From a burst's windows and its device, those of a device that does not exist.
     make_stranger: Callable[[np.ndarray, int, np.random.Generator], np.ndarray]
-    # The strongest noise that calibration added, which sets the weakest burst to judge.
-    added_noise_db: float = -np.inf
 
 
 class Method(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):

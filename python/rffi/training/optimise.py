@@ -26,8 +26,6 @@ class Stage(nn.Module):
     weights. Stages that agree in all of these share a checkpoint.
     """
 
-    single_threaded = False
-    gradient_limit: float | None = None
     steps_per_epoch: int | None = None  # if set, `merit` picks the best epoch's weights
 
     def __init__(self, name: str, steps: int, options: object) -> None:
@@ -86,8 +84,6 @@ class Optimisation:
         if state.step:
             self.stage.load_state_dict(state.weights)
         if state.progress < 1:
-            threads = torch.get_num_threads()
-            torch.set_num_threads(1 if self.stage.single_threaded else threads)
             self._snapshot = state
             try:
                 state = self._take_steps(copy.copy(state))
@@ -95,7 +91,6 @@ class Optimisation:
                 state.weights, state.best, state.optimiser = self.stage.state_dict(), {}, {}
                 self._snapshot = state
             finally:
-                torch.set_num_threads(threads)
                 self._snapshot.save(self.checkpoint)
         self.stage.eval()
         return state
@@ -121,8 +116,6 @@ class Optimisation:
                 optimiser.param_groups[0]["lr"] = stage.learning_rate(state.progress)
                 optimiser.zero_grad()
                 stage(*(part.to(parameters[0].device) for part in batch)).backward()
-                if stage.gradient_limit:
-                    nn.utils.clip_grad_norm_(parameters, stage.gradient_limit)
                 optimiser.step()
 
                 state.step += 1

@@ -17,7 +17,7 @@ from ..framing import network_inputs
 from ..model import Card, Model
 from ..model.card import FORMAT_VERSION, Training
 from ..model.network import Network
-from ..model.rules import CalibratedRule, MahalanobisRule
+from ..model.rules import CalibratedRule, MahalanobisRule, Rule
 from ..recordings import Recording
 from .evidence import Evidence
 from .export import count_multiply_adds, export_graph
@@ -31,7 +31,7 @@ from .training_set import TrainingSet, cut_bursts
 
 log = logging.getLogger(__name__)
 
-# Where calibration added no noise, bursts this much weaker than the enrolled ones are judged.
+# Where a rule does not allow for noise, bursts this much weaker than the enrolled ones are judged.
 _SNR_LEEWAY_DB = 10
 
 
@@ -60,7 +60,12 @@ def train(
     model = job.model(job.learn())
     if problem := why_unusable(model, job.trainer.split.calibrate):
         raise TrainingError(problem)
-    _note_doubts(model.card, job.trainer.split, settings)
+    on_progress(1)
+    if (
+        not isinstance(model.card.rule, CalibratedRule)
+        and settings.false_reject != Settings.false_reject
+    ):
+        log.warning("This method has no threshold to set, so --false-reject has no effect.")
     return model
 
 
@@ -111,7 +116,10 @@ class TrainingJob:
         network.multiply_adds = count_multiply_adds(learned.network, example)
 
         rng, names = np.random.default_rng(settings.seed), list(found.devices)
-        min_samples, min_snr_db = _limits(trainer.split.fit, learned.added_noise_db)
+        rule = learned.fit_rule(
+            Evidence(network, trainer.split, names, found.sample_rate, settings.false_reject, rng)
+        )
+        min_samples, min_snr_db = _limits(trainer.split.fit, rule)
         card = Card(
             format_version=FORMAT_VERSION,
             devices=names,
@@ -123,9 +131,7 @@ class TrainingJob:
             multiply_adds=network.multiply_adds,
             min_samples=min_samples,
             min_snr_db=min_snr_db,
-            rule=learned.fit_rule(
-                Evidence(network, trainer.split, names, settings.false_reject, rng)
-            ),
+            rule=rule,
             training=Training(
                 method=settings.choice.name,
                 options=msgspec.structs.asdict(settings.choice.method),
@@ -136,8 +142,8 @@ class TrainingJob:
             ),
         )
         model = Model.assemble(graph, card)
-        checks = check(model, trainer.split.check, learned, rng)
-        return Model.assemble(graph, replace(card, training=replace(card.training, checks=checks)))
+        checks = check(model, trainer.split, learned, rng)
+        return model.with_card(replace(card, training=replace(card.training, checks=checks)))
 
 
 def _require_signals(training_set: TrainingSet) -> None:
@@ -151,34 +157,14 @@ def _require_signals(training_set: TrainingSet) -> None:
             )
 
 
-def _note_doubts(card: Card, split: Split, settings: Settings) -> None:
-    count = sum(map(len, split.calibrate))
-    if not isinstance(card.rule, CalibratedRule):
-        if settings.false_reject != Settings.false_reject:
-            log.warning("This method has no threshold to set, so --false-reject has no effect.")
-    elif (count + 1) * settings.false_reject < 1:
-        log.warning(
-            "%d held-out bursts support a false-reject rate of %.3g, not %g: record more.",
-            count,
-            1 / (count + 1),
-            settings.false_reject,
-        )
-    for first, second in card.rule.look_alikes() if isinstance(card.rule, MahalanobisRule) else []:
-        log.warning(
-            "'%s' and '%s' are too alike to tell apart reliably: expect `unsure` for both.",
-            card.devices[first],
-            card.devices[second],
-        )
-
-
-def _limits(devices: ByDevice, added_noise_db: float) -> tuple[int, float]:
+def _limits(devices: ByDevice, rule: Rule) -> tuple[int, float]:
     """The shortest and weakest burst to judge, from the device that was shortest or weakest."""
     records = [np.concatenate([burst.record for burst in bursts]) for bursts in devices]
     shortest = min(np.quantile(own["sample_count"], 0.1) for own in records)
     # Where no floor was seen, the recording counts as clean: 20 dB or better.
     noise = max(np.median(np.nan_to_num(10 ** (-own["snr_db"] / 10))) for own in records)
-    if math.isfinite(added_noise_db):
-        weakest_db = -10 * math.log10(noise + 10 ** (added_noise_db / 10)) - 1
+    if isinstance(rule, MahalanobisRule):
+        weakest_db = -10 * math.log10(max(2 * noise, rule.usual_noise + rule.tolerated_noise()))
     else:
         weakest_db = -10 * math.log10(max(noise, 0.01)) - _SNR_LEEWAY_DB
     return int(shortest / 2), round(weakest_db, 1)

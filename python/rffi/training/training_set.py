@@ -9,12 +9,12 @@ from pathlib import Path
 import numpy as np
 
 from ..errors import TrainingError
+from ..model.membership import FEWEST_BURSTS
 from ..recordings import Recording, common_tuning, read_windows
 from ..windowing import Segment, Windowing
 
 log = logging.getLogger(__name__)
 
-MIN_BURSTS = 10
 _SAMPLES_KEPT = 1 << 26  # 512 MiB, shared between the devices
 
 
@@ -44,7 +44,7 @@ class DeviceBursts:
             self.bursts.append(Burst(windows.copy(), records[-1:].copy(), run, path))
             self._samples_kept += windows.size
         self.found += 1
-        if self._samples_kept > self.budget and len(self.bursts) >= 4 * MIN_BURSTS:
+        if self._samples_kept > self.budget and len(self.bursts) >= 4 * FEWEST_BURSTS:
             self.bursts = self.bursts[::2]
             self._stride *= 2
             self._samples_kept = sum(burst.windows.size for burst in self.bursts)
@@ -65,9 +65,9 @@ class TrainingSet:
                 "put each device's recordings in a folder of its own"
             )
         for name, device in self.devices.items():
-            if device.found < MIN_BURSTS:
+            if device.found < FEWEST_BURSTS:
                 raise TrainingError(
-                    f"device '{name}' has {device.found} usable bursts, and needs {MIN_BURSTS}; "
+                    f"device '{name}' has {device.found} usable bursts, and needs {FEWEST_BURSTS}; "
                     "record more of it, or, if it never pauses, use --segment continuous"
                 )
 
@@ -85,7 +85,7 @@ def cut_bursts(
     # Bursts that are split on purpose would hide whether the signal pauses.
     whole = windowing if segment else Windowing.of("bursts", window_length)
     devices, unpaused_share = _cut(recordings, whole)
-    has_bursts = all(device.ended >= MIN_BURSTS for device in devices.values())
+    has_bursts = all(device.ended >= FEWEST_BURSTS for device in devices.values())
     if segment is None and not has_bursts and unpaused_share > 0.5:
         windowing = windowing.changed("continuous", max_windows=max_windows)
     if windowing != whole:

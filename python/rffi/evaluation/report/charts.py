@@ -104,7 +104,7 @@ def _map(axes: Axes, outcomes: Outcomes) -> bool:
         return False
     rows = rows[:: -(-len(rows) // _MAP_POINTS)]
     virtual = outcomes.model.card.training.checks.virtual_fingerprints
-    points = np.array([*rows["fingerprint"], *virtual])
+    points = np.nan_to_num(np.array([*rows["fingerprint"], *virtual]))
     if not np.ptp(points, axis=0).any():
         return False
     perplexity = min(30, len(points) / 4)
@@ -112,7 +112,7 @@ def _map(axes: Axes, outcomes: Outcomes) -> bool:
     real, invented = places[: len(rows)], places[len(rows) :]
 
     x, y = invented.T
-    axes.scatter(x, y, s=14, marker="+", color="0.6", lw=0.8, label="virtual strangers")
+    axes.scatter(x, y, s=14, marker="+", color="0.35", lw=0.8, zorder=2, label="virtual strangers")
     axes.scatter([], [], s=14, marker="x", color=_STRANGER, lw=0.8, label="strangers")
     axes.scatter([], [], s=10, color=_ENROLLED, label="enrolled")
     senders = np.array([recording.device for recording in outcomes.recordings])[rows["recording"]]
@@ -122,9 +122,9 @@ def _map(axes: Axes, outcomes: Outcomes) -> bool:
         x, y = own.T
         axes.scatter(x, y, s=10, marker="x" if number == NOBODY else "o", color=colour, lw=0.8)
         x, y = own[np.linalg.norm(own - np.median(own, axis=0), axis=1).argmin()]
-        backing = {"facecolor": "white", "edgecolor": colour, "alpha": 0.85, "pad": 1.5}
-        axes.text(x, y, printable(name)[:24], fontsize="small", ha="center", bbox=backing)
-    axes.set(xticks=[], yticks=[])
+        label = printable(name)[:24]
+        axes.annotate(label, (x, y), (0, 9), textcoords="offset points", size="small", ha="center")
+    axes.set(xticks=[], yticks=[], xmargin=0.1, ymargin=0.1)
     return True
 
 

@@ -14,6 +14,24 @@ Matrix = list[Vector]
 
 
 @dataclass(frozen=True)
+class Context:
+    """What is known of each burst beside its mean features."""
+
+    sample_counts: np.ndarray
+    noise: np.ndarray  # over the signal's power; NaN where no floor was seen
+    has_head: np.ndarray  # whether the burst is as long as the rule's `head_samples`
+    heads: np.ndarray  # the first samples of those that are
+
+    @classmethod
+    def of(cls, bursts: list[np.ndarray], head_samples: int) -> "Context":
+        """From each burst's windows."""
+        counts = np.array([windows.size for windows in bursts])
+        heads = [each.ravel()[:head_samples] for each in bursts if each.size >= head_samples]
+        rows = np.array(heads, np.complex64).reshape(len(heads), head_samples)
+        return cls(counts, np.full(len(counts), np.nan), counts >= head_samples, rows)
+
+
+@dataclass(frozen=True)
 class Decision:
     """A row for each burst. It is accepted if its lowest score is within the threshold."""
 
@@ -22,6 +40,7 @@ class Decision:
     fingerprints: np.ndarray  # (bursts, dimensions): what the scores were worked out from
     is_noise: np.ndarray | bool = False
     is_close: np.ndarray | bool = False  # a second device fits almost as well as the nearest
+    is_unfamiliar: np.ndarray | bool = False  # unlike the signals that the model was fitted on
 
 
 class BaseRule(Struct, frozen=True, dict=True, tag_field="kind"):
@@ -29,6 +48,14 @@ class BaseRule(Struct, frozen=True, dict=True, tag_field="kind"):
     def threshold(self) -> float:
         """0 suits scores that weigh an unknown class against each device."""
         return 0.0
+
+    @property
+    def head_samples(self) -> int:
+        return 0
+
+    def decide_with(self, features: np.ndarray, context: Context) -> Decision:
+        """Most rules need no context."""
+        return self.decide(features)
 
     def decide(self, features: np.ndarray) -> Decision:
         """Judge (bursts, features)."""
@@ -39,7 +66,13 @@ class CalibratedRule(BaseRule, frozen=True, kw_only=True):
     """A rule whose threshold comes from the scores of enrolled bursts that were held out."""
 
     calibration_scores: Vector = []
+    calibration_bursts: int = 0  # the real ones, of which the scores may be several copies
     false_reject: Annotated[float, Meta(gt=0, lt=1)] = 0.02
+
+    @property
+    def supported_rate(self) -> float:
+        """The lowest false-reject rate that so many bursts can vouch for."""
+        return 1 / (self.calibration_bursts + 1)
 
     @cached_property
     def threshold(self) -> float:

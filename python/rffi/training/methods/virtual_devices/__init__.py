@@ -1,29 +1,50 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
-"""The default method, which invents its strangers from the physics of transmitters."""
+"""The default method, which learns what to read from devices that it invents."""
 
-from functools import partial
+from typing import Annotated
 
 import numpy as np
+from msgspec import Meta
 
-from ...method import Count, Learned, Method
+from ....model.rules import Rule
+from ....simulation import impairments
+from ...evidence import Evidence
+from ...method import Learned, Method
 from ...trainer import Trainer
-from .augmentation import SNR_RANGE_DB, Augmenter
-from .calibration import fit_rule
-from .stage import VirtualDeviceStage
+from .calibration import Calibration
+from .directions import fit_fingerprinter
+from .lags import choose_lags
+from .network import WindowStatistics
+from .sample import Sample
+
+_STRANGER_REACH = 0.005  # cycles per sample
 
 
 class VirtualDevices(Method, frozen=True, kw_only=True):
-    """The default: each device is told from copies of itself at other carrier offsets."""
+    """The default: carrier offset, leakage and other traits, read so that channels do not count."""
 
-    steps: Count = 8000
+    # For Doppler and cloned oscillators.
+    ignore_offset: bool = False
+    # The deviation of a carrier from one run to the next. 0 takes it from the data.
+    drift_hz: Annotated[float, Meta(ge=0, le=1e9)] = 0.0
 
     def learn(self, trainer: Trainer) -> Learned:
-        augmenter = Augmenter(trainer.split.fit)
-        stage = VirtualDeviceStage(trainer.split.fit, augmenter, self.steps)
-        trainer.run(stage)
+        lags = choose_lags(trainer.split.fit)
+        turns = [lags.exponent * lag for lag in lags.lags]
+
+        def fit(evidence: Evidence) -> Rule:
+            sample, moving = Sample.of(evidence.split), self.ignore_offset
+            trainer.on_progress(0.3)
+            fingerprinter, names = fit_fingerprinter(evidence, sample.fitted(), turns, moving)
+            trainer.on_progress(0.7)
+            calibration = Calibration(evidence, sample, fingerprinter, names, moving)
+            return calibration.rule(self.drift_hz / evidence.sample_rate)
 
         def make_stranger(windows: np.ndarray, device: int, rng: np.random.Generator) -> np.ndarray:
-            return augmenter.burst(windows, device, rng, stage.draw_stranger_shift(device, rng))
+            shift = rng.uniform(-_STRANGER_REACH, _STRANGER_REACH)
+            samples = impairments.compress(
+                impairments.unit_power(windows.ravel()), rng.uniform(4, 12)
+            )
+            return impairments.shift_frequency(samples, shift).reshape(windows.shape)
 
-        rule = partial(fit_rule, head=stage.head.for_card(), augmenter=augmenter)
-        return Learned(stage.network, rule, make_stranger, -SNR_RANGE_DB[0])
+        return Learned(WindowStatistics(trainer.input_shape[0], lags), fit, make_stranger)

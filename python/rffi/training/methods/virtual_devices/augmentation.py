@@ -1,63 +1,46 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
-"""What must not change a verdict, and what must never earn a name.
+"""What must not change a verdict, what must, and what must never earn a name.
 
-Frequencies are in cycles per sample.
+Samples are at unit power, and frequencies are in cycles per sample.
 """
+
+from collections.abc import Callable
 
 import numpy as np
 from scipy import fft
 
+from ....phasors import phasor
 from ....simulation import impairments
 from ....simulation.impairments import Samples
 from ....simulation.radio import draw_echoes
-from ... import spectra
-from ...split import ByDevice
 
-SNR_RANGE_DB = (12.0, 40.0)
 _ECHO_GAIN = (0.5, 1.5)
-_LARGEST_RECOLOURING = 4.0  # in power; a greater difference is not the channel's
-_SPREAD_LIMITS = (2e-4, 0.025)
-_DRIFT = 0.03  # of the spread: oscillators that differ more also drift more
+_SNR_DB = (12.0, 40.0)
+_NEW_PAYLOADS = 0.15
+_JITTER = 2  # samples
+_RECEIVER_DC_DB = (-60, -30)  # what the front end may leave
+
+# Each makes a virtual device of a burst whose carrier is at 0.
+HARDWARE_AXES: dict[str, Callable[[Samples, np.random.Generator], Samples]] = {
+    "leakage power": lambda x, rng: impairments.add_carrier(x, -22, rng.uniform(0, 2 * np.pi)),
+    "compression": lambda x, rng: impairments.compress(x, 7),
+    "IQ imbalance": lambda x, rng: impairments.unbalance_iq(
+        x * phasor(rng.uniform(0, 2 * np.pi)), 1, 0
+    ),
+}
 
 
-class Augmenter:
-    """Makes the enrolled devices' bursts as they might be on another day."""
+def new_channel(x: Samples, rng: np.random.Generator) -> Samples:
+    return impairments.add_echoes(x, draw_echoes((), rng) * np.float32(rng.uniform(*_ECHO_GAIN)))
 
-    def __init__(self, devices: ByDevice) -> None:
-        self._correlations = np.array([spectra.autocorrelation(bursts) for bursts in devices])
-        self.offsets = spectra.relative_offsets(self._correlations)
-        self.spread = float(np.clip(self.offsets.std(ddof=1), *_SPREAD_LIMITS))
 
-    def __call__(
-        self, x: Samples, devices: np.ndarray, shifts: np.ndarray, rng: np.random.Generator
-    ) -> Samples:
-        """Rows of samples with a new channel, drift and noise; each has its device and shift."""
-        column = (len(x), 1)
-        x = impairments.unit_power(self._swap_channels(x, devices, rng))
-        drift = rng.normal(0, _DRIFT * self.spread, column)
-        x = impairments.shift_frequency(x, shifts[:, None] + drift)
-        gain = rng.uniform(*_ECHO_GAIN, column).astype(np.float32)
-        x = impairments.add_echoes(x, draw_echoes((len(x),), rng) * gain)
-        return impairments.add_noise(x, rng.uniform(*SNR_RANGE_DB, column), rng)
-
-    def burst(
-        self, windows: Samples, device: int, rng: np.random.Generator, shift: float = 0.0
-    ) -> Samples:
-        row = self(windows.reshape(1, -1), np.array([device]), np.array([shift]), rng)
-        return row.reshape(windows.shape)
-
-    def _swap_channels(self, x: Samples, devices: np.ndarray, rng: np.random.Generator) -> Samples:
-        """Give each row the channel of a random device.
-
-        Each device was recorded through a channel of its own. New echoes on top do not hide
-        it, and a network that learns it names the wrong device once an antenna has moved.
-        """
-        donors = rng.integers(len(self.offsets), size=len(x))
-        gaps = self.offsets[devices] - self.offsets[donors]
-        own = spectra.colour(self._correlations[devices], np.zeros(len(x)), x.shape[1])
-        new = spectra.colour(self._correlations[donors], gaps, x.shape[1])
-        gain = np.clip(new / own, 1 / _LARGEST_RECOLOURING, _LARGEST_RECOLOURING)
-        return fft.ifft(fft.fft(x) * np.sqrt(gain))
+def any_conditions(x: Samples, rng: np.random.Generator) -> Samples:
+    """Another timing, channel, receiver DC and noise, and at times other data in each window."""
+    if rng.random() < _NEW_PAYLOADS:
+        x = np.roll(x, rng.integers(len(x)))
+    x = new_channel(np.roll(x, rng.integers(-_JITTER, _JITTER + 1)), rng)
+    x = impairments.add_carrier(x, rng.uniform(*_RECEIVER_DC_DB), rng.uniform(0, 2 * np.pi))
+    return impairments.add_noise(x, rng.uniform(*_SNR_DB), rng)
 
 
 def receiver_noise(shape: tuple[int, int], rng: np.random.Generator) -> Samples:

@@ -1,0 +1,59 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""rffi enroll, rffi revoke and rffi calibrate"""
+
+import unicodedata
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument
+
+from ..files import require_writable
+from ..model import Model, editing
+from ..recordings import find_recordings
+from . import options
+from .findings import show_advice
+from .terminal import note
+
+
+def enroll(
+    model_path: options.ModelPath,
+    paths: options.Recordings,
+    output: options.ModelOutput,
+    sample_rate: options.SampleRate = None,
+    frequency: options.Frequency = None,
+    raw_format: options.RawFormat = None,
+) -> None:
+    """Add devices to a model, or another run of devices that it has, without training."""
+    require_writable(output, ".onnx")
+    recordings = find_recordings(
+        paths, sample_rate=sample_rate, frequency=frequency, raw_format=raw_format
+    )
+    _finish(editing.enroll(model_path, recordings), output)
+
+
+def revoke(
+    model_path: options.ModelPath,
+    devices: Annotated[list[str], Argument(metavar="DEVICE...", help="Their enrolled names.")],
+    output: options.ModelOutput,
+) -> None:
+    """Make enrolled devices strangers."""
+    require_writable(output, ".onnx")
+    names = [unicodedata.normalize("NFC", name) for name in devices]
+    _finish(editing.revoke(model_path, names), output)
+
+
+def calibrate(
+    model_path: options.ModelPath, false_reject: options.FalseReject, output: options.ModelOutput
+) -> None:
+    """Change a model's threshold, without training."""
+    require_writable(output, ".onnx")
+    _finish(editing.calibrate(model_path, false_reject), output)
+
+
+def _finish(model: Model, output: Path) -> None:
+    model.save(output)
+    show_advice(model)
+    note(
+        f"Wrote {output} (model {model.id}), with a threshold of {model.card.rule.threshold:.3g} "
+        f"and these devices: {', '.join(model.card.devices)}."
+    )

@@ -1,0 +1,117 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""enroll, revoke and calibrate."""
+
+import shutil
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from commands import rffi_command, without_pytorch
+from flowgraphs import column, verdicts_of
+from gnuradio import rffi
+from gnuradio.rffi import evaluation, simulation, training
+from signals import ENROLLED, SCENE, first_day, noise, second_day, write
+
+
+def named(model, device, key="device"):
+    return column(verdicts_of(model, second_day(device, 50)), key)
+
+
+def test_a_model_is_edited_in_place_without_pytorch(model_path, tmp_path):
+    path = shutil.copy(model_path, tmp_path)
+    without_pytorch(
+        "enroll", path, write(tmp_path / "gate" / "a.cf32", first_day(5, 50)), "-o", path
+    )
+    without_pytorch("revoke", path, "device-2", "-o", path)
+    without_pytorch("calibrate", path, "--false-reject", 0.01, "-o", path)
+    card = rffi.Model.load(path).card
+    assert card.devices == ["device-1", "device-3", "device-4", "gate"]
+    assert card.rule.false_reject == 0.01
+    assert named(path, 5).count("gate") >= 47
+    assert named(path, 3).count("device-3") >= 47
+    assert set(named(path, 2, "status")) == {"unknown"}
+    assert "gate" in rffi_command("inspect", path).stdout
+
+
+def test_a_revoked_devices_bursts_do_not_go_to_its_neighbour(model, tmp_path):
+    class Twin(simulation.Scene):
+        def device(self, number):
+            return replace(SCENE.device(1), oscillator_ppm=SCENE.device(1).oscillator_ppm + 0.1)
+
+    twin = write(tmp_path / "twin" / "a.cf32", first_day(1, 50, Twin(seed=SCENE.seed)))
+    revoked = rffi.revoke(rffi.enroll(model, rffi.find_recordings(twin)), "device-1")
+    assert set(named(revoked, 1)) == {None}
+
+
+def test_a_revoked_device_can_come_back(model, scene_folder):
+    recordings = rffi.find_recordings(scene_folder / "run1" / "device-1")
+    back = rffi.enroll(rffi.revoke(model, "device-1"), recordings)
+    assert named(back, 1).count("device-1") >= 47
+
+
+def test_another_run_moves_a_device_and_is_no_longer_a_test(model, scene_folder):
+    recordings = rffi.find_recordings(scene_folder / "run2" / "device-3")
+    both = rffi.enroll(model, recordings)
+    assert both.card.devices == ENROLLED
+    assert np.mean(named(both, 3, "score")) < np.mean(named(model, 3, "score"))
+    with pytest.raises(rffi.RffiError, match="trained on these samples"):
+        evaluation.evaluate(both, recordings)
+    with pytest.raises(rffi.RffiError, match="holds these recordings already"):
+        rffi.enroll(both, recordings)
+
+
+def test_a_neighbour_is_set_aside_and_reported(model_path, tmp_path):
+    path = write(tmp_path / "gate" / "a.cf32", np.append(first_day(5, 40), first_day(2, 10)))
+    result = rffi_command("enroll", model_path, path, "-o", tmp_path / "new.onnx")
+    assert "'gate', 10 of 50 bursts seem to be another" in result.stdout
+    assert named(tmp_path / "new.onnx", 2).count("device-2") >= 47
+
+
+@pytest.mark.parametrize(
+    ("name", "samples", "cause"),
+    [
+        ("gate", first_day(5, 5), "has 5 usable bursts"),
+        ("gate", noise(100_000), "has 0 usable bursts"),
+        ("gate", first_day(1, 20, simulation.Scene("fsk")), "another kind of signal"),
+        ("gate", np.append(first_day(5, 20), first_day(2, 20)), "several transmitters"),
+        ("device-1", first_day(5, 20), "deviations from the enrolled 'device-1'"),
+    ],
+    ids=["few", "silent", "other waveform", "two devices", "wrong folder"],
+)
+def test_what_cannot_be_enrolled_is_refused(model, tmp_path, name, samples, cause):
+    with pytest.raises(rffi.RffiError, match=cause):
+        rffi.enroll(model, rffi.find_recordings(write(tmp_path / name / "a.cf32", samples)))
+
+
+@pytest.mark.parametrize(
+    ("names", "cause"), [(["door"], "no device 'door'"), (ENROLLED, "no device;")]
+)
+def test_what_cannot_be_revoked_is_refused(model, names, cause):
+    with pytest.raises(rffi.RffiError, match=cause):
+        rffi.revoke(model, names)
+
+
+def test_new_bursts_of_the_enrolment_run_are_rejected_within_the_rate(model):
+    days = [first_day(device, 200, replace(SCENE, bursts=200)) for device in range(1, 5)]
+    rates, rejected = [0.02, 0.2, 0.8], []
+    for calibrated in (rffi.calibrate(model, rate) for rate in rates):
+        fresh = [verdict for day in days for verdict in verdicts_of(calibrated, day)[100:]]
+        rejected.append(column(fresh, "status").count("unknown") / len(fresh))
+    assert np.all(np.less_equal(rejected, rates))
+    assert rejected[0] < rejected[1] < rejected[2]
+
+
+def test_a_rate_that_the_data_cannot_support_is_said(model_path, tmp_path):
+    result = rffi_command(
+        "calibrate", model_path, "--false-reject", 1e-4, "-o", tmp_path / "a.onnx"
+    )
+    assert "80 held-out bursts support a false-reject rate of 0.0123, not 0.0001" in result.stdout
+
+
+def test_a_published_methods_model_says_that_it_is_fixed(tone_folder):
+    settings, recordings = training.Settings("dc-lstm:epochs=4"), rffi.find_recordings(tone_folder)
+    model = training.train(training.collect_bursts(recordings, settings), settings)
+    with pytest.raises(rffi.RffiError, match="dc-lstm model are fixed"):
+        rffi.enroll(model, recordings)
+    with pytest.raises(rffi.RffiError, match="no threshold"):
+        rffi.calibrate(model, 0.1)
