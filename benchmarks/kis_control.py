@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 """Writes a control for kis: the simulator's devices, with flaws that show in a single window.
 
-If kis reaches its paper's figures here, a shortfall on the simulator's defaults lies in the data.
+What kis gains here over the simulator's defaults is the part of a shortfall that lies in the data.
 
 Usage: kis_control.py NEW_FOLDER
 """

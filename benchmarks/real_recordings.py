@@ -1,56 +1,86 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
-"""Figures on two public data sets. docs/results.md says where they are and how to lay them out.
+"""The default method on two public data sets. docs/results.md says how to lay them out.
 
-Usage: real_recordings.py DATA_FOLDER [SEED...]
+Usage: real_recordings.py DATA_FOLDER [lora] [payload] [others] [tpms]
 """
 
 import csv
-import json
-import subprocess
+import itertools
 import sys
-import tempfile
-import time
-from collections import Counter
 from pathlib import Path
-from statistics import fmean
 
+import numpy as np
+from figures import HEADINGS, cells, judged, trained
 from gnuradio import rffi
-from gnuradio.rffi.cli.terminal import results, table
-from gnuradio.rffi.recordings import read_windows
+from gnuradio.rffi.cli.terminal import results, show_table
+from gnuradio.rffi.recordings import Recording, read_windows
 from gnuradio.rffi.windowing import Windowing
 
+DEVELOPMENT, SEEDS = ("ABCD", "CDEF", "ABEF"), (0, 1, 2)
+# The share of each board's `room` files that come before its payload changes, to within 1%.
+SWITCH = {"A": 0.93, "B": 0.94, "C": 0.73, "D": 0.10, "E": 0.85, "F": 0.85}
 PACKET_SAMPLES, EDGE_TOLERANCE = 2570, 256
 
-
-def run_rffi(*arguments: object) -> str:
-    command = ["rffi", *map(str, arguments)]
-    return subprocess.run(command, check=True, capture_output=True, text=True).stdout
+ByBoard = dict[str, list[Recording]]
 
 
-def lora_figures(folder: Path, boards: str, seed: str, model: Path) -> list[object]:
-    """Enrol from the cabled run, and test over the air."""
-    names = [f"esp32{board}" for board in boards]
-    cabled = [folder / "cabled" / name for name in names]
-    started = time.perf_counter()
-    run_rffi("train", *cabled, "-o", model, "--sample-rate", "250e3", "--seed", seed)
-    seconds = time.perf_counter() - started
-
-    lines = run_rffi("identify", model, folder / "room", "--json").splitlines()
-    verdicts = [(verdict, Path(verdict["file"]).parent.name) for verdict in map(json.loads, lines)]
-    enrolled = [(verdict, sender) for verdict, sender in verdicts if sender in names]
-    shares = (
-        fmean(verdict["nearest"] == sender for verdict, sender in enrolled),
-        fmean(verdict["device"] == sender for verdict, sender in enrolled),
-        fmean(
-            verdict["status"] == "unknown" for verdict, sender in verdicts if sender not in names
-        ),
-    )
-    judged_once = list(Counter(verdict["file"] for verdict, _ in verdicts).values()).count(1)
-    files = len(list((folder / "room").rglob("*.cfile")))
-    return [boards, seed, f"{judged_once}/{files}", *(f"{s:.3f}" for s in shares), f"{seconds:.0f}"]
+def boards(data: Path, run: str) -> ByBoard:
+    folder = data / "lora-heltec6" / run
+    return {b: rffi.find_recordings(folder / f"esp32{b}", sample_rate=250e3) for b in SWITCH}
 
 
-def tpms_figures(folder: Path) -> str:
+def show_enrolments(title: str, train: ByBoard, test: ByBoard, enrolments, seeds) -> None:
+    tested, outcomes = [each for own in test.values() for each in own], {}
+    for names in enrolments:
+        recordings = [each for name in names for each in train[name]]
+        outcomes[names] = [judged(trained(recordings, seed=seed), tested) for seed in seeds]
+    outcomes["Mean"] = [rows for own in outcomes.values() for rows in own]
+    show_table([title, *HEADINGS], [[names, *cells(own)] for names, own in outcomes.items()])
+
+
+def lora(data: Path) -> None:
+    cabled, room = boards(data, "cabled"), boards(data, "room")
+    show_enrolments("Cabled to room", cabled, room, DEVELOPMENT, SEEDS)
+
+
+def others(data: Path) -> None:
+    fours = ["".join(four) for four in itertools.combinations(SWITCH, 4)]
+    rest = [four for four in fours if four not in DEVELOPMENT]
+    show_enrolments("Cabled to room", boards(data, "cabled"), boards(data, "room"), rest, [0])
+
+
+def payload(data: Path) -> None:
+    room = boards(data, "room")
+    before = {b: own[: int(len(own) * (SWITCH[b] - 0.01))] for b, own in room.items()}
+    after = {b: own[int(len(own) * (SWITCH[b] + 0.01)) :] for b, own in room.items()}
+    show_enrolments("Across the new payload", before, after, DEVELOPMENT, SEEDS)
+
+
+def tpms(data: Path) -> None:
+    """Each sensor is left out in turn. The first 60% of a sensor's files train."""
+    folder = data / "tpms-vdo"
+    results.print(packets_found(folder))
+    starts = {}
+    with (folder / "packets.csv").open(newline="") as file:
+        for row in csv.DictReader(file):
+            starts.setdefault(folder / row["file"], []).append(int(row["sample_start"]))
+    sensors = {p.name: rffi.find_recordings(p) for p in sorted((folder / "by-sensor").iterdir())}
+    tested = [each for own in sensors.values() for each in own[round(0.6 * len(own)) :]]
+    outcomes = {}
+    for left_out in sensors:
+        kept = [each for name, own in sensors.items() if name != left_out for each in own]
+        rows = judged(trained([each for each in kept if each not in tested]), tested)
+        # The files hold the neighbours' bursts too, whose senders are not known.
+        gaps = [
+            np.subtract(starts[tested[n].path], s) for n, s in rows[["recording", "sample_start"]]
+        ]
+        outcomes[left_out] = [rows[[np.abs(gap).min() <= EDGE_TOLERANCE for gap in gaps]]]
+    outcomes["Mean"] = [rows for [rows] in outcomes.values()]
+    rows = [[name, *cells(own), len(own[0])] for name, own in outcomes.items()]
+    show_table(["Left out", *HEADINGS, "Packets"], rows)
+
+
+def packets_found(folder: Path) -> str:
     """A packet counts if one burst alone overlaps it, and both of its edges are close."""
     bursts = {
         recording.path: [
@@ -74,19 +104,9 @@ def tpms_figures(folder: Path) -> str:
     return f"TPMS: {found} of {len(packets)} packets found as one burst, of {total} bursts in all"
 
 
-def main(data: Path, seeds: list[str]) -> None:
-    results.print(tpms_figures(data / "tpms-vdo"))
-    with tempfile.TemporaryDirectory() as scratch:
-        rows = [
-            lora_figures(data / "lora-heltec6", boards, seed, Path(scratch, "model.onnx"))
-            for boards in ("ABCD", "CDEF", "ABEF")
-            for seed in seeds
-        ]
-    headings = "Enrolled", "Seed", "One verdict", "Closed-set", "AKS", "AUS", "Training, s"
-    results.print(table(headings, rows))
-
-
 if __name__ == "__main__":
     if len(sys.argv) < 2:
         sys.exit(__doc__)
-    main(Path(sys.argv[1]), sys.argv[2:] or ["0"])
+    for experiment in lora, payload, others, tpms:
+        if experiment.__name__ in sys.argv[2:] or len(sys.argv) == 2:
+            experiment(Path(sys.argv[1]))

@@ -75,10 +75,10 @@ def write_signal(path: Path, scene: simulation.Scene, samples: int) -> Path:
 
 
 def main(folder: Path) -> None:
-    note("Training a model, briefly: its speed does not depend on its accuracy.")
+    note("Training a model.")
     simulation.simulate(folder / "scene", simulation.Scene(devices=5, runs=1))
     found = training.collect_bursts(rffi.find_recordings(folder / "scene"))
-    model = training.train(found, training.Settings(schedule=1 / 16))
+    model = training.train(found)
     model.save(model_path := folder / "model.onnx")
     graph = published_graph()
 

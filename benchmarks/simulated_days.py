@@ -1,0 +1,215 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""The default method on simulated devices: one run enrols, and three others test.
+
+Usage: simulated_days.py [ofdm] [waveforms] [snr] [crowds] [attacks] [enrolment]
+"""
+
+import sys
+import tempfile
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import replace
+from pathlib import Path
+
+import joblib
+import numpy as np
+from figures import HEADINGS, cells, judged, trained
+from gnuradio import rffi
+from gnuradio.rffi.cli.terminal import results, show_table
+from gnuradio.rffi.evaluation.metrics import is_right
+from gnuradio.rffi.recordings import Recording
+from gnuradio.rffi.simulation import Scene, impairments, writing
+from gnuradio.rffi.simulation.radio import Conditions, Device
+from gnuradio.rffi.simulation.waveforms import WAVEFORMS
+
+ENROLLED, STRANGERS, NEIGHBOURS = range(1, 11), range(11, 17), range(17, 20)
+TEST_RUNS, TEST_BURSTS = (2, 3, 4), 10
+OFDM = WAVEFORMS["ofdm"]
+IGNORING = "virtual-devices:ignore_offset=true"
+
+Rows = dict[str, np.ndarray]
+
+
+class Studio:
+    """Writes one draw's recordings. `change` may put another burst in the place of each."""
+
+    def __init__(self, folder: Path, seed: int) -> None:
+        self.folder, self.scene, self.rng = folder, Scene(seed=seed), np.random.default_rng(seed)
+
+    def record(self, scene, devices, runs=(1,), change=lambda burst: burst) -> list[Recording]:
+        folder = Path(tempfile.mkdtemp(dir=self.folder))
+        for device in devices:
+            for run in runs:
+                heard = ((change(x) if on else x, on) for x, on in scene.receive(device, run))
+                writing.write_sigmf(folder, device, run, WAVEFORMS[scene.waveform], heard)
+        return rffi.find_recordings(folder)
+
+    def later(self, scene, devices=(*ENROLLED, *STRANGERS), **options) -> list[Recording]:
+        return self.record(replace(scene, bursts=TEST_BURSTS), devices, TEST_RUNS, **options)
+
+
+def over_draws(experiment: Callable[[Studio], Rows], draws: int) -> dict[str, list[np.ndarray]]:
+    def one(seed: int) -> Rows:
+        with tempfile.TemporaryDirectory() as scratch:
+            return experiment(Studio(Path(scratch), seed))
+
+    gathered = defaultdict(list)
+    for outcomes in joblib.Parallel(-1)(map(joblib.delayed(one), range(draws))):
+        for name, rows in outcomes.items():
+            gathered[name].append(rows)
+    return gathered
+
+
+def show(outcomes: dict[str, list[np.ndarray]]) -> None:
+    rows = [[name, len(draws), *cells(draws)] for name, draws in outcomes.items()]
+    show_table(["Simulated", "Draws", *HEADINGS], rows)
+
+
+def oracle_accuracy(draws: int) -> float:
+    """Balanced, from each run's true offset alone, at the threshold that suits these draws best."""
+    own, strangers = [], []
+    for seed in range(draws):
+
+        def offset(device: int, run: int, seed: int = seed) -> float:
+            drift = Conditions.draw(np.random.default_rng([seed, device, run])).drift_ppm
+            return Scene(seed=seed).device(device).oscillator_ppm + drift
+
+        enrolled = np.array([offset(device, 1) for device in ENROLLED])
+        for device in *ENROLLED, *STRANGERS:
+            for gaps in (np.abs(offset(device, run) - enrolled) for run in TEST_RUNS):
+                if device in STRANGERS:
+                    strangers.append(gaps.min())
+                else:
+                    own.append(gaps.min() if ENROLLED[gaps.argmin()] == device else np.inf)
+    limits = np.linspace(0, 2, 201)[:, None]
+    return float(((own <= limits).mean(axis=1) + (strangers > limits).mean(axis=1)).max() / 2)
+
+
+def ofdm() -> None:
+    def draw(studio: Studio) -> Rows:
+        scene, rng = studio.scene, studio.rng
+        halves = [
+            r.split(r.sample_count // 2)
+            for r in studio.record(replace(scene, bursts=200), ENROLLED)
+        ]
+        model = trained([first for first, _ in halves])
+        later, neighbours = studio.later(scene), studio.later(scene, NEIGHBOURS)
+        foreign = [x for n in NEIGHBOURS for x, is_burst in scene.receive(n, 1) if is_burst]
+
+        def overheard(burst: np.ndarray) -> np.ndarray:
+            return foreign[rng.integers(len(foreign))] if rng.random() < 0.2 else burst
+
+        crowded = trained(studio.record(scene, ENROLLED, change=overheard))
+        same_run = [second for _, second in halves]
+        return {
+            "ofdm": judged(model, later),
+            "20% foreign bursts in enrolment": judged(crowded, later),
+            "those neighbours": judged(crowded, neighbours),
+            "those neighbours, clean enrolment": judged(model, neighbours),
+        } | {f"{rate}": judged(rffi.calibrate(model, rate), same_run) for rate in rates}
+
+    rates = 0.005, 0.02, 0.1
+    outcomes = over_draws(draw, 10)
+    same_run = {rate: np.concatenate(outcomes.pop(f"{rate}")) for rate in rates}
+    show(outcomes)
+    results.print(f"The offset-only oracle's balanced accuracy: {oracle_accuracy(10):.3f}")
+    for rate, rows in same_run.items():
+        rejected = np.mean(rows["status"] == "unknown")
+        results.print(f"New bursts of the enrolment run: {rejected:.4f} rejected, for {rate}")
+
+
+def waveforms() -> None:
+    def draw(studio: Studio) -> Rows:
+        scenes = {name: replace(studio.scene, waveform=name) for name in ("lora", "fsk", "ook")}
+        return {
+            name: judged(trained(studio.record(scene, ENROLLED)), studio.later(scene))
+            for name, scene in scenes.items()
+        }
+
+    show(over_draws(draw, 10))
+
+
+def snr() -> None:
+    def draw(studio: Studio) -> Rows:
+        model = trained(studio.record(studio.scene, ENROLLED))
+        scenes = {f"{db} dB": replace(studio.scene, snr_db=db) for db in range(0, 31, 5)}
+        return {name: judged(model, studio.later(scene)) for name, scene in scenes.items()}
+
+    def shares(rows: np.ndarray) -> Iterator[str]:
+        """Of the bursts that were sent, since the weakest are not found."""
+        for senders, own in (
+            (ENROLLED, rows[rows["sender"] >= 0]),
+            (STRANGERS, rows[rows["sender"] < 0]),
+        ):
+            sent, wrong = draws * len(senders) * len(TEST_RUNS) * TEST_BURSTS, own[~is_right(own)]
+            yield f"{is_right(own).sum() / sent:.3f}"
+            for status in ("known", "unknown")[: 1 + (senders is ENROLLED)]:
+                yield f"{np.sum(wrong['status'] == status) / sent:.3f}"
+
+    draws = 4
+    rows = [[name, *shares(np.concatenate(own))] for name, own in over_draws(draw, draws).items()]
+    show_table(["Simulated", "AKS", "Misnamed", "False strangers", "AUS", "False accepts"], rows)
+
+
+def crowds() -> None:
+    def draw(studio: Studio) -> Iterable[tuple[str, np.ndarray]]:
+        for count in 5, 16, 50:
+            model = trained(studio.record(studio.scene, range(1, count + 1)))
+            yield f"{count} devices", judged(model, studio.later(studio.scene, range(1, count + 7)))
+
+    show(over_draws(lambda studio: dict(draw(studio)), 4))
+
+
+class Clones(Scene):
+    def device(self, number: int) -> Device:
+        """Each stranger has an enrolled device's oscillator."""
+        copied = super().device(number - len(ENROLLED) if number in STRANGERS else number)
+        return replace(super().device(number), oscillator_ppm=copied.oscillator_ppm)
+
+
+def attacks() -> None:
+    def draw(studio: Studio) -> Rows:
+        def doppler(burst: np.ndarray) -> np.ndarray:
+            shift = studio.rng.uniform(-20e3, 20e3) / OFDM.sample_rate
+            return impairments.shift_frequency(burst, shift)
+
+        def drifted(burst: np.ndarray) -> np.ndarray:
+            return impairments.shift_frequency(burst, 1e-6 * OFDM.frequency / OFDM.sample_rate)
+
+        scene = studio.scene
+        still = studio.record(scene, ENROLLED)
+        models = {"default": trained(still), "ignoring the offset": trained(still, method=IGNORING)}
+        tests = {
+            "cloned offsets": studio.later(Clones(seed=scene.seed)),
+            "1 ppm of receiver drift": studio.later(scene, change=drifted),
+            "Doppler": studio.later(scene, change=doppler),
+        }
+        moving = trained(studio.record(scene, ENROLLED, change=doppler), method=IGNORING)
+        return {
+            f"{test}, {name}": judged(model, recordings)
+            for test, recordings in tests.items()
+            for name, model in models.items()
+        } | {"Doppler in enrolment too, ignoring the offset": judged(moving, tests["Doppler"])}
+
+    show(over_draws(draw, 4))
+
+
+def enrolment() -> None:
+    def draw(studio: Studio) -> Rows:
+        scene, first, last = studio.scene, ENROLLED[:7], ENROLLED[7:]
+        early, later = studio.record(scene, first), studio.later(scene, last)
+        whole = trained(early + studio.record(scene, last))
+        added = rffi.enroll(trained(early), studio.record(replace(scene, bursts=50), last))
+        return {
+            "3 of 10 devices, trained in": judged(whole, later),
+            "enrolled afterwards from 50 bursts": judged(added, later),
+            "revoked": judged(rffi.revoke(whole, map(writing.device_name, last)), later),
+        }
+
+    show(over_draws(draw, 6))
+
+
+if __name__ == "__main__":
+    for experiment in ofdm, waveforms, snr, crowds, attacks, enrolment:
+        if experiment.__name__ in sys.argv[1:] or len(sys.argv) == 1:
+            experiment()
