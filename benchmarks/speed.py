@@ -57,6 +57,11 @@ def time_flowgraph(model: rffi.Model, path: Path, judged_share: float, **setting
     return samples / seconds
 
 
+def time_network(model: rffi.Model, path: Path) -> float:
+    windows = np.fromfile(path, np.complex64).reshape(-1, 2048, WINDOW)
+    return windows.size / seconds_of(lambda: [len(model.network.features(w)) for w in windows])
+
+
 def time_function(model: rffi.Model, path: Path) -> float:
     return SAMPLES / seconds_of(
         lambda: list(rffi.identify(model, rffi.find_recordings(path), "continuous"))
@@ -96,6 +101,7 @@ def main(folder: Path) -> None:
         f"Flowgraph, a verdict every {SHORT_BURST} samples": lambda: time_flowgraph(
             model, part, 1, segment="continuous", max_windows=SHORT_BURST // WINDOW
         ),
+        "The network alone, on one core": lambda: time_network(model, part),
         "rffi.identify(), every window": lambda: time_function(model, endless),
         "rffi identify, every window, with start-up": lambda: (
             SAMPLES / time_command(model_path, endless, "--segment", "continuous")

@@ -29,6 +29,11 @@ class ToneScene(simulation.Scene):
     def device(self, number):
         return replace(super().device(number), oscillator_ppm=100 * number - 270, leakage_dbc=-3)
 
+    def receive(self, device, run):
+        """Later runs are later bursts of the first, since brief training learns the channel."""
+        longer = simulation.Scene.receive(replace(self, bursts=run * self.bursts), device, 1)
+        return list(longer)[-2 * self.bursts - 1 :]
+
 
 def noise(count, level_db=-40, seed=0):
     parts = np.random.default_rng(seed).normal(size=(2, count)) * 10 ** (level_db / 20) / 2**0.5

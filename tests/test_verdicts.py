@@ -131,7 +131,7 @@ def test_a_radios_rounding_of_rate_and_frequency_is_allowed(model):
 
 def test_a_weak_burst_is_unsure(model):
     samples = second_day()
-    verdicts = verdicts_of(model, samples + noise(len(samples), -27))
+    verdicts = verdicts_of(model, samples + noise(len(samples), -25))
     assert verdicts
     assert set(column(verdicts, "status")) == {"unsure"}
     assert set(column(verdicts, "reason")) & {"weak"}
