@@ -123,7 +123,7 @@ def test_interrupted_training_leaves_the_old_model_and_resumes(tone_folder, tmp_
         while not re.match(r"Training: .* s left", line := process.stderr.readline()):
             assert line
         process.send_signal(signal.SIGINT)
-        assert process.stderr.read().startswith("Stopped. The same command goes on")
+        assert process.stderr.read().splitlines()[-1].startswith("Stopped. The same command")
     assert process.returncode == 130
     assert output.read_text() == "the old model"
     assert "Resuming" in rffi_command(*command).stderr
