@@ -43,7 +43,7 @@ class Judge:
     def _average(
         self, features: np.ndarray, starts: np.ndarray, counts: np.ndarray, finished: int
     ) -> np.ndarray:
-        # As a product, this is many times faster than NumPy's sums over uneven stretches.
+        # A sparse product sums each burst's rows in one pass.
         rows = len(features)
         members = np.ones(rows, features.dtype), np.arange(rows), np.append(starts, rows)
         sums = (scipy.sparse.csr_array(members) @ features).astype(np.float64)

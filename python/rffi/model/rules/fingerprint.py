@@ -37,6 +37,10 @@ class Fingerprinter(Struct, frozen=True, dict=True):
     noise_weights: Vector
     noise_bias: float
 
+    @property
+    def head_samples(self) -> int:
+        return self.leakage.span if self.leakage else 0
+
     @cached_property
     def _weights(self) -> np.ndarray:
         return np.array([self.noise_weights, *self.projections, *self.misfit_probes], np.float32)

@@ -59,7 +59,7 @@ class MahalanobisRule(CalibratedRule, frozen=True, tag="mahalanobis"):
 
     @property
     def head_samples(self) -> int:
-        return self.fingerprinter.leakage.span if self.fingerprinter.leakage else 0
+        return self.fingerprinter.head_samples
 
     @cached_property
     def means(self) -> dict[str, np.ndarray]:

@@ -92,8 +92,7 @@ class Calibration:
         return replace(rule, calibration_scores=self._own_scores(rule, places, gaps, misfit))
 
     def _read(self, bursts: list[Samples]) -> Readings:
-        leakage = self._fingerprinter.leakage
-        context = Context.of(bursts, leakage.span if leakage else 0)
+        context = Context.of(bursts, self._fingerprinter.head_samples)
         return self._fingerprinter(self._evidence.features(bursts), context)
 
     def _change(self, places: np.ndarray, change: Change) -> tuple[np.ndarray, np.ndarray]:

@@ -61,16 +61,16 @@ def fit_fingerprinter(
     whitening = linalg.inv(linalg.cholesky(covariance, lower=True))
 
     some = sample.spread_over_devices(_VIRTUAL_COPIES, usable)
-    carriers, before = offsets + aligner.carrier, statistics(sample.copies(some))
+    carriers = offsets + aligner.carrier
+    before = statistics(sample.copies(some)).aligned(offsets[some])
     moves = {}
     for name, flaw in HARDWARE_AXES.items():
 
         def virtual(x: Samples, n: int, flaw=flaw) -> Samples:  # type: ignore[no-untyped-def]
             return shift_frequency(flaw(shift_frequency(x, -carriers[n]), rng), carriers[n])
 
-        after = statistics(sample.copies(some, virtual))
-        move = (after.aligned(offsets[some]) - before.aligned(offsets[some])).mean(axis=0)
-        moves[name] = whitening @ move
+        after = statistics(sample.copies(some, virtual)).aligned(offsets[some])
+        moves[name] = whitening @ (after - before).mean(axis=0)
     traits = _trait_directions(moves, means @ whitening.T)
 
     # A few random directions measure the misfit nearly as well as all of them.

@@ -4,6 +4,7 @@
 import numpy as np
 from scipy import fft
 
+from ....model.rules.decision import Context
 from ....model.rules.leakage import BLOCK, LeakageReader, match, near_carrier
 from .sample import Sample
 from .scatter import about_groups, deviation
@@ -32,9 +33,8 @@ def fit_leakage_reader(
     if span < _SPANS[0]:
         return None
 
-    whole = np.array([len(start) >= span for start in starts])
-    heads = np.array([start[:span] for start in starts if len(start) >= span])
-    blocks = near_carrier(heads, carriers[places[whole]])
+    context = Context.of(starts, span)
+    blocks = near_carrier(context.heads, carriers[places[context.has_head]])
     preamble = np.linalg.svd(blocks[:, : _PREAMBLE_SAMPLES // BLOCK], full_matrices=False)[2][0]
     gains, shares = match(blocks, preamble)
     if np.quantile(shares, 0.1) < _LEAST_MATCH:
