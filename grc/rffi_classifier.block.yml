@@ -31,19 +31,31 @@ inputs:
   domain: stream
   dtype: ${ input.type }
   vlen: ${ frame_size if input == 'frames' else window_length }
-- {label: records, domain: stream, dtype: byte, vlen: 64}
+- {label: records, domain: stream, dtype: byte, vlen: 88}
+- {domain: message, id: model, optional: true}
+- {domain: message, id: health, optional: true}
 
 outputs:
 - {domain: message, id: verdicts, optional: true}
+- {domain: message, id: health, optional: true}
+
+asserts:
+- ${ len(model) > 0 }
+- ${ 16 <= window_length <= 4096 }
+- ${ frame_size > 0 }
 
 templates:
   imports: from gnuradio import rffi
   make: rffi.classifier(${model})
+  callbacks:
+  - set_model(${model})
 
 documentation: |-
   Judges the windows of an RFFI Burst Windower, and sends a PDU on `verdicts` for each burst.
 
   Model is a file made by `rffi train`. Window Length must be the model's: `rffi inspect` shows it. For a model that takes STFT frames, put an RFFI STFT Framer ahead of the first input.
+
+  A path sent to `model` swaps that model in; a bad one leaves the old in place. Route the windower's `health` through this block, which adds to it.
 
   The RFFI Identifier is all these blocks in one, set up from the model.
 

@@ -11,6 +11,17 @@ parameters:
   label: Sample Rate
   dtype: real
   default: samp_rate
+- id: live
+  label: Source
+  dtype: enum
+  default: 'False'
+  options: ['False', 'True']
+  option_labels: [File (drop nothing), Live radio (never stall)]
+- id: frequency
+  label: Frequency (0 as tagged)
+  dtype: real
+  default: '0'
+  hide: part
 - id: segment
   label: Segment
   dtype: enum
@@ -32,26 +43,36 @@ parameters:
 inputs:
 - {domain: stream, dtype: complex}
 - {domain: message, id: cmd, optional: true}
+- {domain: message, id: model, optional: true}
 
 outputs:
 - {domain: message, id: verdicts, optional: true}
+- {domain: message, id: health, optional: true}
 
 asserts:
+- ${ len(model) > 0 }
 - ${ sample_rate > 0 }
-- ${ hop >= 0 }
+- ${ frequency >= 0 }
+- ${ 0 <= hop <= 8192 }
 - ${ max_windows >= 0 }
 
 templates:
   imports: from gnuradio import rffi
   make: rffi.identifier(${model}, ${sample_rate}, segment=${segment}, hop=${hop} or None,
-    max_windows=${max_windows} or None)
+    max_windows=${max_windows} or None, frequency=${frequency} or None, live=${live})
+  callbacks:
+  - set_model(${model})
 
 documentation: |-
   Says which enrolled device sent each burst, or that it is a stranger.
 
-  Model is a file made by `rffi train`. Sample Rate must be the rate that it was trained at.
+  Model is a file made by `rffi train`. Sample Rate is the stream's, and must be the model's or higher. A stream at another centre frequency is shifted, if it covers the enrolled signals. Give Frequency for a source that sends no rx_freq tag.
 
   Each burst gives a PDU on `verdicts`. Its `status` is known, unknown or unsure, and `device` is the name when known.
+
+  With a live radio, bursts that there is no time for are shed. `health` counts them, with overflows and clipping, once a second.
+
+  A path sent to `model` swaps that model in; a bad one leaves the old in place.
 
   Connect `cmd` to whatever retunes the radio by message, so that no verdict spans a retune.
 

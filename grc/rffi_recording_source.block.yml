@@ -33,6 +33,11 @@ parameters:
 outputs:
 - {domain: stream, dtype: complex}
 
+asserts:
+- ${ len(path) > 0 }
+- ${ sample_rate >= 0 }
+- ${ frequency >= 0 }
+
 templates:
   imports: from gnuradio import rffi
   make: rffi.recording_source(rffi.find_recordings([${path}, *${more_paths}],

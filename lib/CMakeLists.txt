@@ -2,10 +2,14 @@
 add_library(gnuradio-rffi SHARED
     burst_detector.cc
     burst_windower_impl.cc
+    channel.cc
     front_end.cc
     levels.cc
+    resampler.cc
+    shifter.cc
     stft.cc
     stft_framer_impl.cc
+    stream_health.cc
     stream_tags.cc
     window_queue.cc)
 target_include_directories(gnuradio-rffi PUBLIC ${PROJECT_SOURCE_DIR}/include)

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 #include "burst_detector.h"
 #include "continuous_segmenter.h"
+#include "converter.h"
 #include "require_range.h"
 
 #include <gnuradio/rffi/front_end.h>
@@ -21,6 +22,8 @@ const front_end_settings& front_end_settings::checked() const
     require_range("window_length", window_length, 16, 4096);
     require_range("hop", hop, 1, 8192);
     require_range("max_windows", max_windows, 1, longest_piece / hop);
+    if (target)
+        require_range("the channel's sample_rate", target->sample_rate, 1, 1e10);
     return *this;
 }
 
@@ -39,8 +42,19 @@ stream_position stream_position::after(uint64_t samples) const
 struct front_end::state {
     const front_end_settings settings;
     sample_buffer buffer{};
-    window_queue queue{ settings, buffer };
+    front_end_counts counts{};
+    converter input{};
+    window_queue queue{ settings, buffer, counts };
     std::unique_ptr<segmenter> stretch{};
+
+    void take(const gr_complex* samples, size_t count, bool last)
+    {
+        counts.samples += count;
+        counts.clipped += count_clipped(samples, count);
+        buffer.release_before(std::min(queue.needed_from(), stretch->needed_from()));
+        input.push(samples, count, last, buffer);
+        stretch->advance();
+    }
 };
 
 front_end::front_end(const front_end_settings& settings)
@@ -53,29 +67,33 @@ front_end::~front_end() = default;
 void front_end::begin(const stream_position& position)
 {
     end(false);
-    auto& [settings, buffer, queue, stretch] = *d_state;
+    auto& [settings, buffer, counts, input, queue, stretch] = *d_state;
     require_range("sample_rate", position.sample_rate, 1, 1e10);
-    queue.set_origin(buffer.end(), position);
+    const conversion plan = settings.conversion_at(position);
+    input.begin(plan, position.sample_rate);
+    queue.set_origin(buffer.end(), position, plan);
+    // Not the rate of a tag, which may be wild and would then set the memory held.
+    const double rate =
+        settings.target ? settings.target->sample_rate : settings.sample_rate;
     if (settings.segment == segment_mode::bursts)
-        stretch = std::make_unique<burst_detector>(buffer, queue, settings.sample_rate);
+        stretch = std::make_unique<burst_detector>(buffer, queue, rate);
     else
         stretch = std::make_unique<continuous_segmenter>(buffer, queue);
 }
 
 void front_end::push(const gr_complex* samples, size_t count)
 {
-    auto& [settings, buffer, queue, stretch] = *d_state;
-    if (!stretch)
+    if (!d_state->stretch)
         throw std::logic_error("push() needs a begin() before it");
-    buffer.release_before(std::min(queue.needed_from(), stretch->needed_from()));
-    buffer.append(samples, count);
-    stretch->advance();
+    d_state->take(samples, count, false);
 }
 
 void front_end::end(bool whole_file)
 {
-    if (d_state->stretch)
-        d_state->stretch->finish(whole_file);
+    if (!d_state->stretch)
+        return;
+    d_state->take(nullptr, 0, true);
+    d_state->stretch->finish(whole_file);
     d_state->stretch.reset();
 }
 
@@ -86,7 +104,9 @@ size_t front_end::pull(gr_complex* windows, window_record* records, size_t count
     return d_state->queue.pull(windows, records, count);
 }
 
-uint64_t front_end::short_bursts() const { return d_state->queue.short_bursts(); }
+void front_end::set_room(size_t windows) { d_state->queue.set_room(windows); }
+
+const front_end_counts& front_end::counts() const { return d_state->counts; }
 
 const front_end_settings& front_end::settings() const { return d_state->settings; }
 

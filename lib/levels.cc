@@ -69,6 +69,21 @@ gr_complex finite_mean(const gr_complex* samples, size_t count)
     return used ? gr_complex(sum / double(used)) : 0;
 }
 
+size_t count_clipped(const gr_complex* samples, size_t count)
+{
+    constexpr float rail = 0.98f;
+    const auto* x = reinterpret_cast<const float*>(samples);
+    size_t clipped = 0;
+    for (size_t first = 0; first < count; first += 1 << 16) {
+        const size_t end = std::min(count, first + (1 << 16));
+        unsigned some = 0; // narrow, so that the loop vectorises
+        for (size_t n = first; n < end; n++)
+            some += (std::abs(x[2 * n]) >= rail) | (std::abs(x[2 * n + 1]) >= rail);
+        clipped += some;
+    }
+    return clipped;
+}
+
 std::optional<floor_survey> survey_floor(const gr_complex* samples, size_t count)
 {
     std::vector<block> blocks;

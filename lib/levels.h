@@ -19,6 +19,9 @@ level measure(const gr_complex* samples, size_t count, gr_complex dc);
 //! The mean, leaving out the parts that hold samples which are not finite.
 gr_complex finite_mean(const gr_complex* samples, size_t count);
 
+//! How many samples have an I or a Q at about full scale, which is 1.
+size_t count_clipped(const gr_complex* samples, size_t count);
+
 //! The power below which what is left after subtracting \p dc is only rounding.
 inline float rounding_power(gr_complex dc) { return 1e-10f * std::norm(dc); }
 

@@ -83,6 +83,14 @@ void stream_news::read_command(const pmt::pmt_t& command)
     }
 }
 
+double stream_news::time_jump(const stream_position& expected) const
+{
+    if (!time)
+        return NAN;
+    return double(int64_t(time->first - expected.time_seconds)) +
+           (time->second - expected.time_fraction);
+}
+
 bool stream_news::breaks(const stream_position& expected) const
 {
     if (file_start || !radio_tag)
@@ -91,16 +99,17 @@ bool stream_news::breaks(const stream_position& expected) const
     if (!time || (frequency && frequency != expected.frequency) ||
         (sample_rate && sample_rate != expected.sample_rate))
         return true;
-    const double jump = double(int64_t(time->first - expected.time_seconds)) +
-                        (time->second - expected.time_fraction);
-    return !(std::abs(jump) * expected.sample_rate < 0.5);
+    return !(std::abs(time_jump(expected)) * expected.sample_rate < 0.5);
 }
 
-stream_position stream_news::applied_to(stream_position position) const
+stream_position stream_news::applied_to(stream_position position,
+                                        double assumed_frequency) const
 {
     if (file_start) {
         std::tie(position.recording, position.sample) = *file_start;
-        position.time_fraction = position.frequency = NAN;
+        position.time_fraction = NAN;
+        position.frequency = assumed_frequency;
+        position.settled_from = 0;
     }
     if (time)
         std::tie(position.time_seconds, position.time_fraction) = *time;

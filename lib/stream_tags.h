@@ -22,10 +22,12 @@ struct stream_news {
     void read_tag(const gr::tag_t& tag);
     void read_command(const pmt::pmt_t& command);
 
+    //! Seconds by which this sample is later than \p expected, or NaN with no clock.
+    double time_jump(const stream_position& expected) const;
     //! Whether this sample does not follow on from the last, after which came \p
     //! expected.
     bool breaks(const stream_position& expected) const;
-    stream_position applied_to(stream_position position) const;
+    stream_position applied_to(stream_position position, double assumed_frequency) const;
 };
 
 } // namespace gr::rffi

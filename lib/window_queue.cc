@@ -8,16 +8,20 @@
 namespace gr::rffi {
 
 window_queue::window_queue(const front_end_settings& settings,
-                           const sample_buffer& buffer)
+                           const sample_buffer& buffer,
+                           front_end_counts& counts)
     : d_window_length(settings.window_length), d_hop(settings.hop),
-      d_piece_length(d_hop * settings.max_windows), d_buffer(buffer)
+      d_piece_length(d_hop * settings.max_windows), d_buffer(buffer), d_counts(counts)
 {
 }
 
-void window_queue::set_origin(uint64_t index, const stream_position& position)
+void window_queue::set_origin(uint64_t index,
+                              const stream_position& position,
+                              const conversion& plan)
 {
     d_origin_index = index;
     d_origin = position;
+    d_plan = plan;
 }
 
 uint64_t window_queue::add_unfinished(const burst& so_far)
@@ -36,11 +40,16 @@ void window_queue::add_finished(const burst& whole)
     if (rest.start + d_window_length <= rest.end)
         add_piece(rest, (rest.end - rest.start - d_window_length) / d_hop + 1);
     else
-        d_short_bursts++;
+        d_counts.too_short++;
 }
 
 void window_queue::add_piece(const burst& span, size_t windows)
 {
+    d_counts.bursts++;
+    if (d_windows + windows > d_room) {
+        d_counts.shed++;
+        return;
+    }
     const uint64_t count = span.end - span.start;
     float power = measure(d_buffer.at(span.start), count, span.dc).power;
     if (!std::isfinite(power))
@@ -48,10 +57,13 @@ void window_queue::add_piece(const burst& span, size_t windows)
     else if (power <= rounding_power(span.dc))
         power = 0;
 
-    const stream_position place = d_origin.after(span.start - d_origin_index);
+    const auto in_stream = [this](uint64_t index) -> uint64_t {
+        return std::llround((index - d_origin_index) * d_plan.decimation);
+    };
+    const stream_position place = d_origin.after(in_stream(span.start));
     window_record record;
     record.sample_start = place.sample;
-    record.sample_count = count;
+    record.sample_count = in_stream(span.end) - in_stream(span.start);
     record.time_seconds = place.time_seconds;
     record.time_fraction = place.time_fraction;
     record.frequency = place.frequency;
@@ -61,6 +73,10 @@ void window_queue::add_piece(const burst& span, size_t windows)
         span.floor_power > 0 ? 10 * std::log10(power / span.floor_power) : NAN;
     record.recording = place.recording;
     record.windows_left = windows - 1;
+    record.window_rate = place.sample_rate / d_plan.decimation;
+    record.window_frequency = place.frequency + d_plan.shift;
+    record.window_samples = count;
+    record.retuning = place.sample < place.settled_from;
     d_pieces.push_back({ span.start, span.dc, record });
     d_windows += windows;
 }

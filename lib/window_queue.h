@@ -21,10 +21,14 @@ struct burst {
 class window_queue
 {
 public:
-    window_queue(const front_end_settings& settings, const sample_buffer& buffer);
+    window_queue(const front_end_settings& settings,
+                 const sample_buffer& buffer,
+                 front_end_counts& counts);
 
     //! Later bursts are placed by this: the buffer's sample \p index lies at \p position.
-    void set_origin(uint64_t index, const stream_position& position);
+    void
+    set_origin(uint64_t index, const stream_position& position, const conversion& plan);
+    void set_room(size_t windows) { d_room = windows; }
 
     //! Queue the full pieces of a burst that goes on, and return where the rest starts.
     uint64_t add_unfinished(const burst& so_far);
@@ -36,7 +40,6 @@ public:
     size_t pull(gr_complex* windows, window_record* records, size_t count);
     size_t size() const { return d_windows; }
     uint64_t needed_from() const;
-    uint64_t short_bursts() const { return d_short_bursts; }
 
 private:
     struct piece {
@@ -49,11 +52,13 @@ private:
 
     const uint64_t d_window_length, d_hop, d_piece_length;
     const sample_buffer& d_buffer;
+    front_end_counts& d_counts;
     uint64_t d_origin_index = 0;
     stream_position d_origin;
+    conversion d_plan;
     std::deque<piece> d_pieces;
     size_t d_windows = 0;
-    uint64_t d_short_bursts = 0;
+    size_t d_room = SIZE_MAX;
 };
 
 } // namespace gr::rffi

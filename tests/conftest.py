@@ -1,8 +1,11 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
+import os
+
 import hypothesis
 import pytest
 from gnuradio import rffi
 from gnuradio.rffi import simulation, training
+from radio import build_driver
 from signals import ENROLLED, SCENE, TONES, ToneScene
 
 hypothesis.settings.register_profile(
@@ -36,3 +39,8 @@ def model_path(model, tmp_path_factory):
     path = tmp_path_factory.mktemp("model") / "model.onnx"
     model.save(path)
     return path
+
+
+@pytest.fixture(scope="session")
+def soapy_driver(tmp_path_factory):
+    os.environ.update(build_driver(tmp_path_factory.mktemp("driver")))

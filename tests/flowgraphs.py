@@ -1,6 +1,8 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 """Real flowgraphs around the blocks under test."""
 
+import time
+
 import numpy as np
 import pmt
 from gnuradio import blocks, gr, rffi
@@ -92,3 +94,22 @@ def verdicts_of(*arguments, **keywords):
 
 def column(verdicts, key):
     return [verdict[key] for verdict in verdicts]
+
+
+class PausingSource(gr.sync_block):
+    """Stops at `pause` until that is moved."""
+
+    def __init__(self, samples, pause):
+        super().__init__("pausing", None, [np.complex64])
+        self.samples, self.pause = samples, pause
+
+    def work(self, inputs, outputs):
+        sent = self.nitems_written(0)
+        piece = self.samples[sent : self.pause][: len(outputs[0])]
+        outputs[0][: len(piece)] = piece
+        return len(piece) if sent < len(self.samples) else -1
+
+
+def wait_until(condition):
+    while not condition():
+        time.sleep(0.01)

@@ -9,7 +9,7 @@ from gnuradio.rffi import simulation
 # This seed's five oscillators lie at least 2 ppm apart.
 SCENE = simulation.Scene(devices=5, runs=2, bursts=100, seed=21)
 ENROLLED = ["device-1", "device-2", "device-3", "device-4"]
-RATE = 5e6
+RATE, FREQUENCY = 5e6, 2.45e9
 
 TONES = ENROLLED
 BRIEF_METHODS = [

@@ -3,31 +3,128 @@
 
 import os
 import shutil
-import subprocess
 import sys
 from pathlib import Path
 
+import numpy as np
 import pytest
 import yaml
 from commands import rffi_command
+from gnuradio import rffi
+from radio import on_air
+from signals import ENROLLED, FREQUENCY, RATE, second_day
 
 EXAMPLES = Path(__file__).parents[1] / "examples"
+BLOCKS = sorted((EXAMPLES.parent / "grc").glob("*.block.yml"))
+
+# Runs a generated Qt program until its panel has counted 20 strangers' bursts, and prints the rows.
+UNTIL_A_STRANGER = """
+import runpy, sys
+from PyQt5 import Qt
+
+def wait_for_a_stranger(application):
+    [table] = [each for each in application.allWidgets() if isinstance(each, Qt.QTableWidget)]
+    counts = {}
+    while int(counts.get("STRANGERS", 0)) < 20:
+        application.processEvents(Qt.QEventLoop.WaitForMoreEvents)
+        counts = {table.item(n, 0).text(): table.item(n, 2).text() for n in range(table.rowCount())}
+    for name, count in counts.items():
+        print(name, count)
+    table.window().close()
+
+Qt.QApplication.exec_ = wait_for_a_stranger
+sys.argv.pop(0)
+runpy.run_path(sys.argv[0], run_name="__main__")
+"""
 
 
 @pytest.fixture
-def compile_and_run(tmp_path):
-    def run(*command):
-        environment = os.environ | {"HOME": str(tmp_path)}
-        command = [sys.executable, *map(str, command)]
-        result = subprocess.run(command, capture_output=True, text=True, env=environment)
-        assert result.returncode == 0, result.stdout + result.stderr
+def python(tmp_path):
+    def run(*arguments, status=0):
+        environment = os.environ | {"HOME": str(tmp_path), "QT_QPA_PLATFORM": "offscreen"}
+        result = rffi_command(*arguments, program=[sys.executable], env=environment, status=status)
         return result.stdout
 
-    def both(flowgraph, *arguments):
-        run(shutil.which("grcc"), "-o", tmp_path, flowgraph)
-        return run(tmp_path / f"{flowgraph.stem}.py", *arguments)
+    return run
+
+
+@pytest.fixture
+def compile_and_run(python, tmp_path):
+    def both(flowgraph, *arguments, through=()):
+        python(shutil.which("grcc"), "-o", tmp_path, flowgraph)
+        return python(*through, tmp_path / f"{flowgraph.stem}.py", *arguments)
 
     return both
+
+
+def test_every_example_compiles(python, tmp_path):
+    examples = sorted(EXAMPLES.glob("*.grc"))
+    python(shutil.which("grcc"), "-o", tmp_path, *examples)
+    for example in examples:
+        assert "rffi." in (tmp_path / f"{example.stem}.py").read_text()
+
+
+@pytest.mark.parametrize("path", BLOCKS, ids=lambda path: path.name)
+def test_every_block_has_the_category_help_and_file_choosers(path):
+    block = yaml.safe_load(path.read_text())
+    assert block["category"] == "[RFFI]"
+    assert len(block["documentation"]) > 100
+    for parameter in block["parameters"]:
+        if parameter["id"] in ("model", "path", "folder"):
+            assert parameter["dtype"] in ("file_open", "dir_select")
+
+
+def test_a_missing_model_is_an_error_in_companion(python, tmp_path):
+    text = (EXAMPLES / "replay.grc").read_text().replace("model: model,", "model: '',")
+    (path := tmp_path / "replay.grc").write_text(text)
+    assert "len(model) > 0" in python(shutil.which("grcc"), "-o", tmp_path, path, status=1)
+
+
+def test_one_command_opens_companion_with_the_blocks_found(tmp_path):
+    (program := tmp_path / "gnuradio-companion").write_text(
+        "import os, sys, gnuradio.rffi\n"
+        "print(sys.argv[1], *os.listdir(os.environ['GRC_BLOCKS_PATH']))"
+    )
+    program.chmod(0o755)
+    environment = os.environ | {"PATH": f"{tmp_path}:{os.environ['PATH']}", "GRC_BLOCKS_PATH": ""}
+    shown = rffi_command("companion", "mine.grc", env=environment).stdout.split()
+    assert sorted(shown) == ["mine.grc", *(path.name for path in BLOCKS)]
+
+
+def test_the_panel_example(compile_and_run, model_path, scene_folder):
+    arguments = "--model", model_path, "--recordings", scene_folder / "run2"
+    output = compile_and_run(
+        EXAMPLES / "replay_panel.grc", *arguments, through=["-c", UNTIL_A_STRANGER]
+    )
+    counts = dict(line.rsplit(" ", 1) for line in output.splitlines())
+    assert all(95 <= int(counts[name]) <= 100 for name in ENROLLED)
+
+
+@pytest.fixture
+def rtlsdr(soapy_driver, tmp_path, monkeypatch):
+    """Puts two devices and a stranger on the air, and gives the arguments that tune to them."""
+    samples = np.concatenate([second_day(number, 20) for number in (1, 2, 5)])
+    monkeypatch.setenv("RFFI_TEST_RADIO", on_air(tmp_path / "air.cf32", samples))
+    return "--samp-rate", RATE, "--freq", FREQUENCY
+
+
+def test_the_rtlsdr_example(compile_and_run, model_path, rtlsdr):
+    output = compile_and_run(
+        EXAMPLES / "live_rtlsdr.grc",
+        "--model",
+        model_path,
+        *rtlsdr,
+        through=["-c", UNTIL_A_STRANGER],
+    )
+    counts = dict(line.rsplit(" ", 1) for line in output.splitlines())
+    assert "0" == counts["device-3"] != counts["device-2"]
+
+
+def test_the_recording_example(compile_and_run, model, rtlsdr, tmp_path):
+    compile_and_run(EXAMPLES / "record.grc", "--folder", tmp_path / "run", *rtlsdr)
+    [recording] = rffi.find_recordings(tmp_path / "run")
+    assert (recording.device, recording.receiver) == ("door", rffi.Receiver("rtlsdr", gain_db=20))
+    assert len(list(rffi.identify(model, [recording]))) >= 100
 
 
 def test_the_replay_example(compile_and_run, model_path, scene_folder):

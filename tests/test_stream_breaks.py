@@ -1,13 +1,11 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 """No window spans a gap, a retune or two files."""
 
-import time
-
 import numpy as np
 import pmt
 import pytest
-from flowgraphs import Windower, tag
-from gnuradio import gr, rffi
+from flowgraphs import PausingSource, Windower, tag, wait_until
+from gnuradio import rffi
 from signals import fsk, noise, with_bursts, write
 
 RATE = 250e3
@@ -53,20 +51,6 @@ def test_a_malformed_tag_does_not_stop_the_stream(key, value):
     assert len(Windower(ACROSS, [tag(50, key, value)]).run().spans) == 1
 
 
-class PausingSource(gr.sync_block):
-    """Stops at `pause` until that is moved."""
-
-    def __init__(self, samples, pause):
-        super().__init__("pausing", None, [np.complex64])
-        self.samples, self.pause = samples, pause
-
-    def work(self, inputs, outputs):
-        sent = self.nitems_written(0)
-        piece = self.samples[sent : self.pause][: len(outputs[0])]
-        outputs[0][: len(piece)] = piece
-        return len(piece) if sent < len(self.samples) else -1
-
-
 @pytest.mark.parametrize(
     "command",
     [
@@ -77,10 +61,6 @@ class PausingSource(gr.sync_block):
     ids=["dictionary", "pair", "tuple"],
 )
 def test_a_command_splits_and_sets_the_frequency(command):
-    def wait_until(condition):
-        while not condition():
-            time.sleep(0.01)
-
     windower = Windower(PausingSource(ACROSS, 100_000))
     windower.flowgraph.start()
     wait_until(lambda: windower.block.nitems_read(0) == 100_000)

@@ -113,7 +113,7 @@ def test_a_wrong_sample_rate_is_refused_before_the_start(model_path):
 
 @pytest.mark.parametrize(
     ("key", "value", "reason", "advice"),
-    [("rx_rate", 4e6, "rate", "4000000 S/s"), ("rx_freq", 2.4501e9, "frequency", "2450100000 Hz")],
+    [("rx_rate", 4e6, "rate", "4000000 S/s"), ("rx_freq", 2.451e9, "frequency", "2451000000 Hz")],
 )
 def test_a_source_that_reports_other_tuning_gets_no_names(
     model, caplog, key, value, reason, advice

@@ -20,3 +20,7 @@ class SettingError(RffiError, ValueError):
 
 class TrainingError(RffiError):
     pass
+
+
+class SourceError(RffiError):
+    pass

@@ -7,10 +7,25 @@ from gnuradio import gr
 RECORD: np.dtype
 FILE_START_KEY: str
 FILE_END_KEY: str
+FREQUENCY_TOLERANCE: float
+RATE_TOLERANCE: float
+LARGEST_DECIMATION: float
+
+class Channel:
+    def __init__(
+        self, sample_rate: float, frequency: float, band_low: float, band_high: float
+    ) -> None: ...
 
 class Settings:
     def __init__(
-        self, sample_rate: float, window_length: int, hop: int, max_windows: int, segment: str
+        self,
+        sample_rate: float,
+        window_length: int,
+        hop: int,
+        max_windows: int,
+        segment: str,
+        frequency: float | None,
+        target: Channel | None,
     ) -> None: ...
 
 class FrontEnd:
@@ -19,10 +34,11 @@ class FrontEnd:
     def push(self, samples: np.ndarray) -> None: ...
     def end(self, whole_file: bool) -> None: ...
     def pull(self) -> tuple[np.ndarray, np.ndarray]: ...
+    def clipped(self) -> int: ...
 
 class burst_windower(gr.block):
-    def __init__(self, settings: Settings) -> None: ...
-    def short_bursts(self) -> int: ...
+    def __init__(self, settings: Settings, live: bool) -> None: ...
+    def health_message(self) -> Any: ...
 
 class StftSettings:
     def __init__(self, window_length: int, fft_length: int, hop: int) -> None: ...

@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
-"""Users' names and paths, made safe to show."""
+"""Values as text for people. Users' names and paths are made safe to show."""
 
 
 def printable(value: object) -> str:
@@ -7,3 +7,17 @@ def printable(value: object) -> str:
     if text.isprintable():
         return text
     return "".join(char if char.isprintable() else ascii(char)[1:-1] for char in text)
+
+
+def hertz(value: float | None, unit: str = "Hz") -> str:
+    if value is None:
+        return "not stated"
+    scale, prefix = (1e6, "M") if value >= 1e6 else (1e3, "k") if value >= 1e3 else (1, "")
+    return f"{value / scale:.10g} {prefix}{unit}"
+
+
+def duration(seconds: float) -> str:
+    for unit, size in ("days", 86400), ("hours", 3600), ("min", 60):
+        if seconds >= 2 * size:
+            return f"{seconds / size:.0f} {unit}"
+    return f"{seconds:.0f} s"

@@ -3,17 +3,28 @@
 
 import numpy as np
 
-# A device's carrier offset is a large part of its fingerprint, so a receiver that is tuned
-# elsewhere makes one device look like another. Both are shares of the sample rate.
-_FREQUENCY_TOLERANCE = 2e-5
-_RATE_TOLERANCE = 1e-5
+from .rffi_python import FREQUENCY_TOLERANCE, LARGEST_DECIMATION, RATE_TOLERANCE
 
 
 def rates_agree(rate: float | np.ndarray, reference: float) -> bool | np.ndarray:
-    return abs(rate - reference) <= _RATE_TOLERANCE * reference
+    return abs(rate - reference) <= RATE_TOLERANCE * reference
+
+
+def rate_suffices(rate: float | np.ndarray, reference: float) -> bool | np.ndarray:
+    """Whether it is the reference, or can be resampled to that."""
+    return (rate >= (1 - RATE_TOLERANCE) * reference) & (rate <= LARGEST_DECIMATION * reference)
 
 
 def frequencies_differ(
     frequency: float | np.ndarray, reference: float, sample_rate: float
 ) -> bool | np.ndarray:
-    return abs(frequency - reference) > _FREQUENCY_TOLERANCE * sample_rate
+    return abs(frequency - reference) > FREQUENCY_TOLERANCE * sample_rate
+
+
+def why_rate_falls_short(rate: float, reference: float, model: str) -> str | None:
+    if rate_suffices(rate, reference):
+        return None
+    return (
+        f"sample rate is {rate:.12g}, but {model} is for {reference:.12g}; use that rate or up "
+        f"to {LARGEST_DECIMATION:g} times it, or train at this one"
+    )

@@ -40,9 +40,16 @@ class Windowing(msgspec.Struct, frozen=True):
             max_windows = base.max_windows
         return Windowing(segment, self.window_length, self.hop if hop is None else hop, max_windows)
 
-    def at_rate(self, sample_rate: float) -> rffi_python.Settings:
+    def at_rate(
+        self,
+        sample_rate: float,
+        frequency: float | None = None,
+        target: rffi_python.Channel | None = None,
+    ) -> rffi_python.Settings:
         """The settings of the C++ front end, which checks their ranges."""
         try:
-            return rffi_python.Settings(sample_rate, **msgspec.structs.asdict(self))
+            return rffi_python.Settings(
+                sample_rate, **msgspec.structs.asdict(self), frequency=frequency, target=target
+            )
         except ValueError as error:
             raise SettingError(str(error)) from None

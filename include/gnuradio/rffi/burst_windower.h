@@ -22,6 +22,10 @@ inline constexpr const char* file_end_key = "rffi_file_end";
  * the two file tags, the end of the stream, and a message on the `cmd` port. Send that
  * port the commands that you send to the radio, since some sources retune without a
  * tag. A command's `freq` entry, in Hz, becomes the frequency of later bursts.
+ * Those that follow a retune closely are marked, as the radio may not have settled.
+ *
+ * A \p live windower never holds its source back: it sheds each burst for which its
+ * outputs have no room. The `health` port sends health() once a second, and at the end.
  */
 class RFFI_API burst_windower : virtual public gr::block
 {
@@ -29,10 +33,10 @@ public:
     using sptr = std::shared_ptr<burst_windower>;
 
     //! \throws std::invalid_argument if a setting is out of range
-    static sptr make(const front_end_settings& settings);
+    static sptr make(const front_end_settings& settings, bool live = false);
 
-    //! How many bursts were shorter than a window, and so gave none.
-    virtual uint64_t short_bursts() const = 0;
+    //! A dictionary of the stream's tuning, throughput, clipping, overflows and bursts.
+    virtual pmt::pmt_t health() const = 0;
 };
 
 } // namespace gr::rffi

@@ -3,28 +3,19 @@
 
 #include <gnuradio/gr_complex.h>
 #include <gnuradio/rffi/api.h>
+#include <gnuradio/rffi/channel.h>
 #include <gnuradio/rffi/window_record.h>
 
 #include <cstddef>
 #include <limits>
 #include <memory>
+#include <optional>
 
 namespace gr::rffi {
 
 enum class segment_mode {
     bursts,    //!< judge what stands out of the noise floor
     continuous //!< judge everything
-};
-
-struct front_end_settings {
-    double sample_rate = 0;  //!< samples a second
-    int window_length = 128; //!< samples
-    int hop = 128;           //!< samples from one window's start to the next
-    int max_windows = 2048;  //!< a longer burst is split after this many windows
-    segment_mode segment = segment_mode::bursts;
-
-    //! \throws std::invalid_argument if a setting is out of range
-    RFFI_API const front_end_settings& checked() const;
 };
 
 //! What is known of the first sample of a stretch of unbroken samples.
@@ -35,9 +26,39 @@ struct stream_position {
     double time_fraction = std::numeric_limits<double>::quiet_NaN();
     double frequency = std::numeric_limits<double>::quiet_NaN();
     double sample_rate = 0;
+    uint64_t settled_from = 0; //!< samples before this may be from before a retune
 
     //! The position that many samples later.
     RFFI_API stream_position after(uint64_t samples) const;
+};
+
+struct front_end_settings {
+    double sample_rate = 0;  //!< samples a second
+    int window_length = 128; //!< samples
+    int hop = 128;           //!< samples from one window's start to the next
+    int max_windows = 2048;  //!< a longer burst is split after this many windows
+    segment_mode segment = segment_mode::bursts;
+    double frequency = std::numeric_limits<double>::quiet_NaN(); //!< until a tag gives it
+    std::optional<channel> target; //!< shift and resample to this, where that can be done
+
+    conversion conversion_at(const stream_position& position) const
+    {
+        return target ? target->from(position.sample_rate, position.frequency)
+                      : conversion{};
+    }
+
+    //! \throws std::invalid_argument if a setting is out of range
+    RFFI_API const front_end_settings& checked() const;
+};
+
+//! Totals since the front end was made.
+struct front_end_counts {
+    uint64_t samples = 0;
+    uint64_t clipped =
+        0; //!< samples whose I or Q is at least 0.98 of full scale, which is 1
+    uint64_t bursts = 0;    //!< of a window or more; each piece of a long one counts
+    uint64_t shed = 0;      //!< those of the bursts for which there was no room
+    uint64_t too_short = 0; //!< bursts shorter than a window
 };
 
 /*!
@@ -69,8 +90,10 @@ public:
     //! Move up to \p count windows and their records out, and return how many.
     size_t pull(gr_complex* windows, window_record* records, size_t count);
 
-    //! How many bursts were shorter than a window, and so gave none.
-    uint64_t short_bursts() const;
+    //! Shed each burst that would make more than so many \p windows ready.
+    void set_room(size_t windows);
+
+    const front_end_counts& counts() const;
 
     const front_end_settings& settings() const;
 

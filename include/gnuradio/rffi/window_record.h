@@ -21,6 +21,10 @@ struct window_record {
     float snr_db;          //!< the burst's power over the floor's
     int32_t recording;     //!< the file's index, or -1
     uint32_t windows_left; //!< 0 on the burst's last window
+    double window_rate;    //!< the windows' own sample rate, after any resampling
+    double window_frequency; //!< and their centre, after any shift
+    uint32_t window_samples; //!< the burst's length at window_rate
+    uint32_t retuning;       //!< 1 if the radio may not have reached `frequency` yet
 };
 
 } // namespace gr::rffi

@@ -13,6 +13,6 @@ void bind_burst_windower(py::module& m)
 
     py::class_<burst_windower, gr::block, gr::basic_block, burst_windower::sptr>(
         m, "burst_windower")
-        .def(py::init(&burst_windower::make), py::arg("settings"))
-        .def("short_bursts", &burst_windower::short_bursts);
+        .def(py::init(&burst_windower::make), py::arg("settings"), py::arg("live"))
+        .def("health_message", &burst_windower::health);
 }

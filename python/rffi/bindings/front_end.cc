@@ -6,6 +6,7 @@
 #include <pybind11/complex.h>
 #include <pybind11/numpy.h>
 #include <pybind11/pybind11.h>
+#include <pybind11/stl.h>
 
 namespace py = pybind11;
 using namespace gr::rffi;
@@ -17,7 +18,9 @@ front_end_settings make_settings(double sample_rate,
                                  const py::object& window_length,
                                  const py::object& hop,
                                  const py::object& max_windows,
-                                 const std::string& segment)
+                                 const std::string& segment,
+                                 std::optional<double> frequency,
+                                 const std::optional<channel>& target)
 {
     if (segment != "bursts" && segment != "continuous")
         throw std::invalid_argument("segment is '" + segment +
@@ -28,7 +31,9 @@ front_end_settings make_settings(double sample_rate,
                                as_count("window_length", window_length),
                                as_count("hop", hop),
                                as_count("max_windows", max_windows),
-                               mode }
+                               mode,
+                               frequency.value_or(NAN),
+                               target }
         .checked();
 }
 
@@ -71,8 +76,22 @@ void bind_front_end(py::module& m)
                          power_db,
                          snr_db,
                          recording,
-                         windows_left);
+                         windows_left,
+                         window_rate,
+                         window_frequency,
+                         window_samples,
+                         retuning);
     m.attr("RECORD") = py::dtype::of<window_record>();
+    m.attr("FREQUENCY_TOLERANCE") = frequency_tolerance;
+    m.attr("RATE_TOLERANCE") = rate_tolerance;
+    m.attr("LARGEST_DECIMATION") = largest_decimation;
+
+    py::class_<channel>(m, "Channel")
+        .def(py::init<double, double, double, double>(),
+             "sample_rate"_a,
+             "frequency"_a,
+             "band_low"_a,
+             "band_high"_a);
 
     py::class_<front_end_settings>(m, "Settings")
         .def(py::init(&make_settings),
@@ -80,12 +99,15 @@ void bind_front_end(py::module& m)
              "window_length"_a,
              "hop"_a,
              "max_windows"_a,
-             "segment"_a);
+             "segment"_a,
+             "frequency"_a,
+             "target"_a);
 
     py::class_<front_end>(m, "FrontEnd")
         .def(py::init<const front_end_settings&>(), "settings"_a)
         .def("begin", &begin, "first_sample"_a, "frequency"_a)
         .def("push", &push, "samples"_a)
         .def("end", &front_end::end, "whole_file"_a)
-        .def("pull", &pull);
+        .def("pull", &pull)
+        .def("clipped", [](const front_end& self) { return self.counts().clipped; });
 }

@@ -2,23 +2,28 @@
 """The ready-made block: a stream in, verdicts out."""
 
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from concurrent.futures import Future
+from typing import Any
 
 from gnuradio import gr
 
 from .. import rffi_python
 from ..errors import SettingError
 from ..model import Model, Verdicts
-from ..tuning import rates_agree
+from ..receiver import Receiver
+from ..tuning import why_rate_falls_short
 from ..windowing import Segment
-from .classifier import PORT, classifier
+from .burst_windower import burst_windower
+from .classifier import HEALTH_PORT, MODEL_PORT, PORT, classifier
 
 
 class identifier(gr.hier_block2):
     """A Burst Windower, any STFT Framer, and a Classifier, set up as the model was trained.
 
-    `segment`, `hop` and `max_windows` override the model's settings. The `cmd` port is the
-    windower's; the `verdicts` port and `on_verdicts` are the classifier's.
+    `sample_rate` and `frequency` are the stream's until a tag says otherwise; it is shifted and
+    resampled to the model's. `segment`, `hop` and `max_windows` override the model's settings.
+    `live` and the `cmd` port are the windower's, and the rest are the classifier's.
     """
 
     def __init__(
@@ -29,28 +34,48 @@ class identifier(gr.hier_block2):
         hop: int | None = None,
         max_windows: int | None = None,
         on_verdicts: Callable[[Verdicts], None] | None = None,
+        *,
+        frequency: float | None = None,
+        live: bool = False,
+        receivers: Sequence[Receiver | None] = (),
     ) -> None:
         super().__init__(
             "identifier", gr.io_signature(1, 1, gr.sizeof_gr_complex), gr.io_signature(0, 0, 0)
         )
         model = Model.load(model)
-        if not rates_agree(sample_rate, model.card.sample_rate):
-            raise SettingError(
-                f"the sample rate is {sample_rate:.12g}, but {model.name} is for "
-                f"{model.card.sample_rate:.12g}; set the source to that, or train at this rate"
-            )
-        windowing = model.card.windowing.changed(segment, hop, max_windows)
-        self.windower = rffi_python.burst_windower(windowing.at_rate(sample_rate))
-        self.classifier = classifier(model, on_verdicts)
+        card = model.card
+        if problem := why_rate_falls_short(sample_rate, card.sample_rate, model.name):
+            raise SettingError(f"the {problem}")
+        windowing = card.windowing.changed(segment, hop, max_windows)
+        self.windower = burst_windower(
+            sample_rate,
+            windowing.window_length,
+            windowing.hop,
+            windowing.segment,
+            windowing.max_windows,
+            frequency=frequency,
+            live=live,
+            target=card.channel,
+        )
+        self.classifier = classifier(model, on_verdicts, receivers)
 
-        self.message_port_register_hier_in("cmd")
-        self.message_port_register_hier_out(PORT)
         self.connect(self, self.windower)
-        stft = model.card.stft
         self._framers = (
-            [rffi_python.stft_framer(stft.over(windowing.window_length))] if stft else []
+            [rffi_python.stft_framer(card.stft.over(windowing.window_length))] if card.stft else []
         )
         self.connect((self.windower, 0), *self._framers, (self.classifier, 0))
         self.connect((self.windower, 1), (self.classifier, 1))
-        self.msg_connect(self, "cmd", self.windower, "cmd")
-        self.msg_connect(self.classifier, PORT, self, PORT)
+        self.msg_connect(self.windower, HEALTH_PORT, self.classifier, HEALTH_PORT)
+        for port, block in ("cmd", self.windower), (MODEL_PORT, self.classifier):
+            self.message_port_register_hier_in(port)
+            self.msg_connect(self, port, block, port)
+        for port in PORT, HEALTH_PORT:
+            self.message_port_register_hier_out(port)
+            self.msg_connect(self.classifier, port, self, port)
+
+    def health(self) -> dict[str, Any]:
+        """What the `health` port sends, with the counts as they are now."""
+        return self.classifier.completed(self.windower.health_message())
+
+    def set_model(self, model: str | os.PathLike | Model) -> "Future[None]":
+        return self.classifier.set_model(model)

@@ -8,7 +8,20 @@ import sys
 import typer
 
 from ..errors import RffiError
-from . import compare, demo, edit, evaluate, identify, inspect, methods, simulate, train
+from . import (
+    companion,
+    compare,
+    demo,
+    edit,
+    evaluate,
+    identify,
+    inspect,
+    methods,
+    monitor,
+    record,
+    simulate,
+    train,
+)
 from .terminal import NoteHandler, note
 
 app = typer.Typer(
@@ -20,8 +33,10 @@ app = typer.Typer(
 for command in (
     demo.demo,
     simulate.simulate,
+    record.record,
     train.train,
     identify.identify,
+    monitor.monitor,
     evaluate.evaluate,
     compare.compare,
     edit.enroll,
@@ -29,6 +44,7 @@ for command in (
     edit.calibrate,
     inspect.inspect,
     methods.methods,
+    companion.companion,
 ):
     app.command()(command)
 

@@ -10,10 +10,11 @@ from typer import Option
 
 from ..errors import SettingError, TrainingError
 from ..recordings import find_recordings
+from ..text import duration
 from . import options
 from .comparison_table import FIGURES, show_comparison
 from .extras import needing_extra
-from .terminal import duration, note
+from .terminal import note
 
 if TYPE_CHECKING:
     from ..evaluation.comparison import Comparison

@@ -10,7 +10,7 @@ from ..model import Model
 from ..recordings import find_recordings
 from ..text import printable
 from . import options
-from .terminal import note
+from .terminal import count_statuses, note
 
 
 def identify(
@@ -18,6 +18,7 @@ def identify(
     paths: options.Recordings,
     as_json: options.Json = False,
     segment: options.SegmentMode = None,
+    any_receiver: options.AnyReceiver = False,
     sample_rate: options.SampleRate = None,
     frequency: options.Frequency = None,
     raw_format: options.RawFormat = None,
@@ -30,13 +31,12 @@ def identify(
     width = max(len("nearest"), *(len(printable(name)) for name in model.card.devices))
     line = f"{{:17}} {{:{width}}} {{:>7}} {{:>11}} {{:>8}} {{:>6}}  {{}}"
     statuses: Counter[str] = Counter()
-    for verdict in replay.identify(model, recordings, segment):
+    for verdict in replay.identify(model, recordings, segment, any_receiver):
         if not (as_json or statuses):
             print(line.format("status", "nearest", "score", "start", "samples", "SNR", "file"))
         statuses[verdict["status"]] += 1
         print(json.dumps(verdict) if as_json else line.format(*_cells(verdict)))
-    counts = ", ".join(f"{statuses[status]} {status}" for status in ("known", "unknown", "unsure"))
-    note(f"Verdicts: {counts}. The threshold is {model.card.rule.threshold:.3g}.")
+    note(f"Verdicts: {count_statuses(statuses)}. The threshold is {model.card.rule.threshold:.3g}.")
 
 
 def _cells(verdict: dict[str, Any]) -> list[object]:

@@ -11,10 +11,11 @@ from typer import Argument
 from ..model import Model
 from ..model.rules import CalibratedRule
 from ..recordings import Recording, find_recordings, read_windows
+from ..text import hertz
 from ..windowing import Windowing
 from . import options
 from .findings import show_advice, show_devices
-from .terminal import hertz, results, show_facts, table
+from .terminal import results, show_facts, table
 
 
 def inspect(
@@ -49,6 +50,8 @@ def _show_model(model: Model) -> None:
             "Devices": ", ".join(card.devices),
             "Sample rate": hertz(card.sample_rate, "S/s"),
             "Frequency": hertz(card.frequency),
+            "Band": "{:+.0f} to {:+.0f} Hz from the centre".format(*card.band_edges),
+            "Receiver": "; ".join(each.describe() for each in card.receivers) or "not stated",
             "Segment mode": windowing.segment,
             "Windows": f"{windowing.window_length} samples, hop {windowing.hop}, "
             f"up to {windowing.max_windows} a verdict",
@@ -80,6 +83,7 @@ def _show_recording(recording: Recording) -> None:
             "Samples": recording.sample_count,
             "Sample rate": hertz(recording.sample_rate, "S/s"),
             "Frequency": ", ".join(frequencies) or hertz(None),
+            "Receiver": recording.receiver.describe() if recording.receiver else "not stated",
             "Bursts": _describe_bursts(recording),
         }
     )

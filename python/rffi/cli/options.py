@@ -42,3 +42,19 @@ Bfloat16 = Annotated[
     bool,
     Option("--bfloat16", help="Fit the published networks in 16 bits: faster on newer processors."),
 ]
+Source = Annotated[
+    str,
+    Option(
+        "--source",
+        metavar="SPEC",
+        help="uhd[:ARGS], soapy[:ARGS], zmq:ADDRESS, or a recording to play at its real rate.",
+    ),
+]
+SourceRate = Annotated[float | None, Option(help="The source's samples a second, such as 250e3.")]
+SourceFrequency = Annotated[float | None, Option(help="The source's centre frequency in Hz.")]
+Gain = Annotated[float | None, Option(help="The radio's gain in dB. Automatic gain is off.")]
+Antenna = Annotated[str | None, Option(help="The radio's antenna port.")]
+AnyReceiver = Annotated[
+    bool,
+    Option("--any-receiver", help="Name devices though the receiver is not the model's."),
+]

@@ -2,16 +2,19 @@
 """Output for people. Names and paths are shown as text, never as markup or escapes."""
 
 import logging
+import signal
 import time
+from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 
 from rich import box
 from rich.console import Console
+from rich.live import Live
 from rich.progress import Progress
 from rich.table import Table
 
-from ..text import printable
+from ..text import duration, printable
 
 results = Console(markup=False, emoji=False, highlight=False)
 notes = Console(markup=False, emoji=False, highlight=False, stderr=True)
@@ -50,18 +53,35 @@ def show_facts(facts: dict[str, object]) -> None:
         results.print(f"{name + ':':18}{printable(value)}", soft_wrap=True)
 
 
-def hertz(value: float | None, unit: str = "Hz") -> str:
-    if value is None:
-        return "not stated"
-    scale, prefix = (1e6, "M") if value >= 1e6 else (1e3, "k") if value >= 1e3 else (1, "")
-    return f"{value / scale:.10g} {prefix}{unit}"
+def count_statuses(statuses: Counter[str]) -> str:
+    return ", ".join(f"{statuses[status]} {status}" for status in ("known", "unknown", "unsure"))
 
 
-def duration(seconds: float) -> str:
-    for unit, size in ("days", 86400), ("hours", 3600), ("min", 60):
-        if seconds >= 2 * size:
-            return f"{seconds / size:.0f} {unit}"
-    return f"{seconds:.0f} s"
+@contextmanager
+def stopping_as_on_ctrl_c() -> Iterator[None]:
+    """For commands whose normal end is to be stopped, perhaps by a service manager."""
+    before = signal.signal(signal.SIGTERM, signal.default_int_handler)
+    try:
+        yield
+    finally:
+        signal.signal(signal.SIGTERM, before)
+
+
+@contextmanager
+def status_line() -> Iterator[Callable[[str], None]]:
+    """Yield a function that rewrites one line on a terminal, or adds one to a log now and then."""
+    logged_at = time.monotonic()
+    with Live(console=notes, transient=True, auto_refresh=False) as line:
+
+        def show(text: str) -> None:
+            nonlocal logged_at
+            if notes.is_terminal:
+                line.update(text, refresh=True)
+            elif time.monotonic() > logged_at + 5:
+                logged_at = time.monotonic()
+                note(text)
+
+        yield show
 
 
 @contextmanager

@@ -8,10 +8,11 @@ from typer import Option
 
 from ..files import require_writable
 from ..recordings import find_recordings
+from ..text import hertz
 from . import options
 from .extras import needing_extra
 from .findings import show_advice, show_devices
-from .terminal import hertz, note, notes, progress, table
+from .terminal import note, notes, progress, table
 
 
 def train(

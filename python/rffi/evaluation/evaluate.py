@@ -13,6 +13,7 @@ import numpy as np
 
 from ..errors import RecordingError
 from ..model import Model
+from ..receiver import distinct, is_another
 from ..recordings import Recording, at_model_rate
 from ..windowing import Segment
 from .metrics import Figures, measure
@@ -110,6 +111,13 @@ def _cautions(outcomes: Outcomes, left_out: int) -> Iterator[str]:
         yield (
             f"The model was trained on a run named {', '.join(sorted(same))} too. If it is the "
             "same run, these figures are better than another day's will be."
+        )
+    if others := distinct(
+        each.receiver for each in outcomes.recordings if is_another(each.receiver, card.receivers)
+    ):
+        yield (
+            f"Some recordings are from another receiver than the model's: {others[0]}. They are "
+            "judged here, but `identify` and `monitor` name no device in them."
         )
     if absent := [name for name in card.devices if name not in senders]:
         yield f"No recording is labelled with these enrolled devices: {', '.join(absent)}."

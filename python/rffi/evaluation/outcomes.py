@@ -40,7 +40,7 @@ def judge_recordings(
     total, done = sum(recording.sample_count for recording in recordings), 0
     for index, recording in enumerate(recordings):
         own = []
-        for batch in read_batches(recording, windowing):
+        for batch in read_batches(recording, windowing, model.card.channel):
             own.append(_rows(judge.feed(*batch), dtype, numbers))
             on_progress(
                 (done + min(int(batch[1]["sample_start"][-1]), recording.sample_count)) / total
@@ -59,7 +59,7 @@ def _row_type(model: Model) -> np.dtype:
             *((name, "i8") for name in ("sample_start", "sample_count")),
             *((name, "f8") for name in ("score", "snr_db")),
             ("status", "U7"),
-            ("reason", "U9"),
+            ("reason", "U10"),
             ("scores", "f4", (len(model.card.devices),)),
             ("fingerprint", "f4", (model.fingerprint_size,)),
         ]

@@ -1,11 +1,14 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 """What a model says about itself, as JSON in the ONNX file's metadata."""
 
+import math
 from typing import Annotated, Any
 
 from msgspec import Meta, Struct
 
 from ..framing import Stft
+from ..receiver import Receiver
+from ..rffi_python import Channel
 from ..windowing import Windowing
 from .rules import Rule
 from .rules.decision import Matrix
@@ -66,3 +69,15 @@ class Card(Struct, frozen=True):
     min_snr_db: float
     rule: Rule
     training: Training
+    # Where the devices' signals lie, in Hz from the centre. None stands for the whole width.
+    band: tuple[float, float] | None = None
+    receivers: list[Receiver] = []
+
+    @property
+    def band_edges(self) -> tuple[float, float]:
+        return self.band or (-self.sample_rate / 2, self.sample_rate / 2)
+
+    @property
+    def channel(self) -> Channel:
+        """What the front end shifts and resamples a stream to."""
+        return Channel(self.sample_rate, self.frequency or math.nan, *self.band_edges)

@@ -10,6 +10,7 @@ import numpy as np
 from msgspec.structs import replace
 
 from ..errors import ModelError, RecordingError, SettingError
+from ..receiver import is_another
 from ..recordings import Recording, at_model_rate, read_batches
 from .file import Model
 from .judge import Judge
@@ -91,7 +92,12 @@ def _enrolment(
 ) -> Enrolment:
     judge, parts, reasons = Judge(model), [np.empty((0, len(rule.traits)))], []
     for recording in recordings:
-        for batch in read_batches(recording, model.card.windowing):
+        if is_another(recording.receiver, model.card.receivers):
+            raise RecordingError(
+                f"{recording.path}: its receiver is {recording.receiver}, but that of "
+                f"{model.name} is {model.card.receivers[-1]}; record with that one"
+            )
+        for batch in read_batches(recording, model.card.windowing, model.card.channel):
             verdicts = judge.feed(*batch)
             parts.append(verdicts.fingerprints[verdicts.is_sound])
             doubts = zip(verdicts.columns["reason"], verdicts.is_sound, strict=True)

@@ -44,6 +44,11 @@ def advice(card: Card) -> Iterator[str]:
                 f"where chance is {chance:.0%}. A test in this set-up proves little: swap the "
                 "devices' places, and vary the gain."
             )
+    if len(card.receivers) > 1:
+        yield (
+            f"The recordings are from {len(card.receivers)} receivers, whose oscillators differ. "
+            "Unless each one heard every device, train a model for each."
+        )
     if len(card.training.runs) == 1:
         yield (
             "All recordings are from one run, so what changes between days is assumed. Record "

@@ -2,25 +2,40 @@
 """Windows and their records in, a verdict for each burst out."""
 
 import math
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 import scipy
 
-from ..tuning import frequencies_differ, rates_agree
+from ..receiver import Receiver, is_another
+from ..tuning import frequencies_differ, rate_suffices, rates_agree
 from .file import Model
 from .rules.decision import Context, Decision
 from .verdicts import Verdicts
 
 
 class Judge:
-    """Windows may come in batches of any size: an unfinished burst is carried over."""
+    """Windows may come in batches of any size: an unfinished burst is carried over.
 
-    def __init__(self, model: Model) -> None:
-        self._model = model
+    `receivers` has that of each recording, or the one of a stream, where they are known.
+    """
+
+    def __init__(self, model: Model, receivers: Sequence[Receiver | None] = ()) -> None:
+        self.model = model
+        others = [is_another(each, model.card.receivers) for each in receivers]
+        self._from_another_receiver = np.array(others or [False])
         self._carried_sum: np.ndarray | float = 0.0
         self._carried_count = 0
         self._carried_head = np.empty(0, np.complex64)
+
+    @property
+    def is_between_bursts(self) -> bool:
+        return not self._carried_count
+
+    @property
+    def hears_only_other_receivers(self) -> bool:
+        return bool(self._from_another_receiver.all())
 
     def feed(self, windows: np.ndarray, records: np.ndarray) -> Verdicts:
         """Judge the bursts that end among these windows, or these frames of them."""
@@ -32,11 +47,11 @@ class Judge:
         # Damaged samples give NaN here, and then a verdict that says so.
         with np.errstate(invalid="ignore", over="ignore", divide="ignore"):
             features = self._average(
-                self._model.network.features(windows), starts, counts, len(bursts)
+                self.model.network.features(windows), starts, counts, len(bursts)
             )
-            heads = self._heads(windows, starts, counts, bursts["sample_count"])
-            context = Context(bursts["sample_count"], 10 ** (-bursts["snr_db"] / 10), *heads)
-            decision = self._model.card.rule.decide_with(features, context)
+            heads = self._heads(windows, starts, counts, bursts["window_samples"])
+            context = Context(bursts["window_samples"], 10 ** (-bursts["snr_db"] / 10), *heads)
+            decision = self.model.card.rule.decide_with(features, context)
         self._carried_count = counts[len(bursts) :].sum()
         return self._verdicts(bursts, decision)
 
@@ -55,7 +70,7 @@ class Judge:
         self, windows: np.ndarray, starts: np.ndarray, counts: np.ndarray, lengths: np.ndarray
     ) -> tuple[np.ndarray, np.ndarray]:
         """Which finished bursts are long enough for the rule, and their first samples."""
-        card, finished = self._model.card, len(lengths)
+        card, finished = self.model.card, len(lengths)
         if not (span := card.rule.head_samples):
             return np.ones(finished, bool), np.empty((finished, 0), np.complex64)
         length = card.windowing.window_length
@@ -75,17 +90,25 @@ class Judge:
         return has_head, np.array(heads, np.complex64).reshape(-1, span)
 
     def _verdicts(self, bursts: np.ndarray, decision: Decision) -> Verdicts:
-        card, scores = self._model.card, decision.device_scores
+        card, scores = self.model.card, decision.device_scores
         accepted = scores.min(axis=1) <= card.rule.threshold
         tuned_to = math.nan if card.frequency is None else card.frequency
+        rates = bursts["window_rate"]
+        mistuned = frequencies_differ(bursts["window_frequency"], tuned_to, card.sample_rate)
+        # A stream that misses the band is not resampled, though its rate would do.
+        rate_is_fine = rates_agree(rates, card.sample_rate) | (
+            mistuned & rate_suffices(rates, card.sample_rate)
+        )
         unmeasurable = {
-            "rate": np.logical_not(rates_agree(bursts["sample_rate"], card.sample_rate)),
-            "frequency": frequencies_differ(bursts["frequency"], tuned_to, card.sample_rate),
+            "rate": np.logical_not(rate_is_fine),
+            "frequency": mistuned,
+            "retuning": bursts["retuning"] > 0,
+            "receiver": self._from_another_receiver.take(bursts["recording"], mode="clip"),
             "damaged": np.isnan(bursts["power_db"]) | ~np.isfinite(scores).all(axis=1),
         }
         unfit = unmeasurable | {
             "noise": decision.is_noise | np.isneginf(bursts["power_db"]),
-            "short": bursts["sample_count"] < card.min_samples,
+            "short": bursts["window_samples"] < card.min_samples,
             "weak": bursts["snr_db"] < card.min_snr_db,
         }
         doubts = unfit | {
@@ -117,7 +140,7 @@ class Judge:
             "power_db": _numbers(bursts["power_db"]),
             "snr_db": _numbers(bursts["snr_db"]),
             "recording": [None if index < 0 else index for index in bursts["recording"].tolist()],
-            "model_id": [self._model.id] * count,
+            "model_id": [self.model.id] * count,
         }
         is_sound = ~(np.logical_or.reduce(holds[: len(unfit)]) | decision.is_unfamiliar)
         return Verdicts(columns, card.devices, scores, decision.fingerprints, is_sound)

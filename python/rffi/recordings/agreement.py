@@ -6,20 +6,17 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from ..errors import RecordingError
-from ..tuning import frequencies_differ, rates_agree
+from ..tuning import frequencies_differ, rates_agree, why_rate_falls_short
 from .recording import Recording
 
 log = logging.getLogger(__name__)
 
 
 def at_model_rate(recordings: Sequence[Recording], rate: float, model: str) -> list[Recording]:
-    """Refuse recordings at another rate, and give the model's to those that state none."""
+    """Refuse recordings at too low a rate, and give the model's to those that state none."""
     for recording in recordings:
-        if not rates_agree(recording.sample_rate or rate, rate):
-            raise RecordingError(
-                f"{recording.path}: its sample rate is {recording.sample_rate:.12g}, but "
-                f"{model} is for {rate:.12g}; record at that rate, or train at this one"
-            )
+        if problem := why_rate_falls_short(recording.sample_rate or rate, rate, model):
+            raise RecordingError(f"{recording.path}: its {problem}")
     if unstated := sum(recording.sample_rate is None for recording in recordings):
         log.info("Assuming the model's %.12g S/s for files that state no rate: %d", rate, unstated)
     return [replace(each, sample_rate=each.sample_rate or rate) for each in recordings]

@@ -10,6 +10,7 @@ from pathlib import Path
 import numpy as np
 
 from ..errors import RecordingError
+from ..receiver import Receiver
 from .datatype import Datatype
 from .names import device_and_run
 
@@ -36,6 +37,7 @@ class Recording:
     datatype: Datatype
     sample_rate: float | None
     captures: tuple[Capture, ...]
+    receiver: Receiver | None = None
 
     @property
     def device(self) -> str:

@@ -14,10 +14,12 @@ import msgspec
 from msgspec import Meta, Struct, field
 
 from ..errors import RecordingError
+from ..receiver import Receiver
 from .datatype import Datatype, parse_datatype
 from .recording import Capture, Recording, count_samples
 
 META, DATA = ".sigmf-meta", ".sigmf-data"
+RECEIVER_KEY = "rffi:receiver"
 _LARGEST_METADATA = 256 << 20
 
 _Count = Annotated[int, Meta(ge=0)]
@@ -30,6 +32,7 @@ class _Global(Struct):
     channels: int = field(name="core:num_channels", default=1)
     offset: _Count = field(name="core:offset", default=0)
     trailing_bytes: int = field(name="core:trailing_bytes", default=0)
+    receiver: Receiver | None = field(name=RECEIVER_KEY, default=None)
 
 
 class _Capture(Struct):
@@ -77,7 +80,7 @@ def open_sigmf(meta_path: Path) -> Recording:
         )
         for capture, start, end in zip(captures, starts, [*starts[1:], total], strict=True)
     )
-    return Recording(meta_path, data_path, datatype, overall.sample_rate, parts)
+    return Recording(meta_path, data_path, datatype, overall.sample_rate, parts, overall.receiver)
 
 
 def _read_metadata(path: Path) -> tuple[_Metadata, bool]:

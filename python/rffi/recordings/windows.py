@@ -12,10 +12,10 @@ from .recording import Recording
 
 
 def read_batches(
-    recording: Recording, windowing: Windowing
+    recording: Recording, windowing: Windowing, target: rffi_python.Channel | None = None
 ) -> Iterator[tuple[np.ndarray, np.ndarray]]:
     """Yield the windows of some whole bursts, complex64 (n, window_length), and n records."""
-    front_end = rffi_python.FrontEnd(windowing.at_rate(recording.stated_rate()))
+    front_end = rffi_python.FrontEnd(windowing.at_rate(recording.stated_rate(), target=target))
 
     def ready() -> Iterator[tuple[np.ndarray, np.ndarray]]:
         windows, records = front_end.pull()

@@ -18,13 +18,14 @@ from ..model import Card, Model
 from ..model.card import FORMAT_VERSION, Training
 from ..model.network import Network
 from ..model.rules import CalibratedRule, MahalanobisRule, Rule
+from ..receiver import distinct
 from ..recordings import Recording
 from .evidence import Evidence
 from .export import count_multiply_adds, export_graph
 from .held_out import check, why_unusable
 from .method import Learned
 from .settings import Settings
-from .spectra import is_featureless
+from .spectra import is_featureless, occupied_band
 from .split import ByDevice, Split, split_by_time
 from .trainer import Trainer
 from .training_set import TrainingSet, cut_bursts
@@ -140,6 +141,8 @@ class TrainingJob:
                 runs=sorted({recording.run for recording in found.recordings}),
                 recording_digests=sorted({each.digest() for each in found.recordings} - {""}),
             ),
+            band=occupied_band(trainer.split.fit, found.sample_rate),
+            receivers=distinct(recording.receiver for recording in found.recordings),
         )
         model = Model.assemble(graph, card)
         checks = check(model, trainer.split, learned, rng)
