@@ -12,7 +12,7 @@ from gnuradio.rffi import simulation, training
 from gnuradio.rffi.model.guidance import advice, readable_traits
 from gnuradio.rffi.model.rules.alignment import Statistics
 from gnuradio.rffi.simulation.impairments import shift_frequency
-from gnuradio.rffi.simulation.waveforms import ofdm_burst
+from gnuradio.rffi.simulation.waveforms import fsk_burst, ofdm_burst
 from signals import ENROLLED, RATE, SCENE, first_day, noise, second_day, with_bursts, write
 
 
@@ -166,6 +166,22 @@ def test_a_device_is_not_known_by_its_payload(tmp_path):
         assert set(column(verdicts, "device")) <= allowed
     verdicts = judge_files(model, tmp_path / "test", fixed_payload(7, 0.0, 10))
     assert "unknown" not in column(verdicts, "status")
+
+
+def test_two_bursts_that_collide_are_not_named_as_the_device_between_them(tmp_path):
+    def bursts(offset, seed):
+        rng = np.random.default_rng(seed)
+        return np.array([shift_frequency(0.1 * fsk_burst(rng), offset) for _ in range(40)])
+
+    def heard(each):
+        return list(each + noise(each.size).reshape(each.shape))
+
+    offsets = {"a": -0.004, "b": 0.0, "c": 0.004}
+    files = {name: heard(bursts(offset, ord(name))) for name, offset in offsets.items()}
+    model = train(tmp_path / "train", files)
+    verdicts = judge_files(model, tmp_path / "test", heard(bursts(-0.004, 1) + bursts(0.004, 2)))
+    assert len(verdicts) == 40
+    assert "b" not in column(verdicts, "device")
 
 
 def keyed(points, rng):

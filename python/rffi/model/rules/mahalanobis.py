@@ -22,8 +22,6 @@ _ALIKE = 3.5
 _MOST_GROWTH = 3.0
 # Misfits, as multiples of the usual one: the least that counts, and that of a new payload.
 _CLEAN, _UNUSUAL = 0.6, 4.0
-# An unusual burst is named only if its offset is still this sharp, and its likeness this high.
-_MOST_BLUR, _SAME_SIGNAL = 2.0, 0.75
 _MOST_UNREAD = 2 / 3  # of the traits' weight, in a burst that is named
 _OTHER_SIGNAL = 0.4  # a likeness under which it is a stranger's
 
@@ -96,15 +94,11 @@ class MahalanobisRule(CalibratedRule, frozen=True, tag="mahalanobis"):
         gaps = np.nan_to_num(readings.traits[:, None] - self._all_means)
         squares = np.einsum("nkt,nkt,nt->nk", gaps, gaps, precisions)
 
-        # Where an unusual burst earns no name, only its offset is trusted to make it a stranger.
+        # An unusual burst may be two that collided, whose mean looks like a third device. It earns
+        # no name, and only its offset is trusted to make it a stranger.
         is_unusual = misfit > _UNUSUAL
-        is_unfamiliar = is_unusual & ~(
-            (precisions[:, 0] * _MOST_BLUR**2 >= self.precisions[0])
-            & (readings.likeness >= _SAME_SIGNAL)
-            & (squares.min(axis=1) <= self.threshold**2)
-        )
-        squares[is_unfamiliar] = (np.square(gaps[:, :, 0]) * precisions[:, :1])[is_unfamiliar]
-        is_unfamiliar |= np.isnan(readings.traits) @ weights > _MOST_UNREAD * weights.sum()
+        squares[is_unusual] = (np.square(gaps[:, :, 0]) * precisions[:, :1])[is_unusual]
+        is_unread = np.isnan(readings.traits) @ weights > _MOST_UNREAD * weights.sum()
 
         count = len(self.means)
         scores = np.sqrt(squares[:, :count])
@@ -118,7 +112,7 @@ class MahalanobisRule(CalibratedRule, frozen=True, tag="mahalanobis"):
             readings.traits * self.scales,
             is_noise=readings.is_noise,
             is_close=rivals.sum(axis=1) > 1,
-            is_unfamiliar=is_unfamiliar,
+            is_unfamiliar=is_unusual | is_unread,
         )
 
     @cached_property
