@@ -85,7 +85,7 @@ def packets_found(folder: Path) -> str:
     bursts = {
         recording.path: [
             (int(records["sample_start"][0]), int(records["sample_count"][0]))
-            for _, records in read_windows(recording, Windowing())
+            for _, records in read_windows([recording], Windowing())
         ]
         for recording in rffi.find_recordings(folder)
     }

@@ -18,12 +18,19 @@ def rffi_command(*arguments, status=0, program=("rffi",), **options):
     return result
 
 
+def hear_ctrl_c():
+    """A test run in the background would hand down its deafness to it."""
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
+
+
 def stopped_command(*arguments, when, stop=signal.SIGINT, program=("rffi",), **options):
     """Run until `when` holds for the whole lines of output so far, and then send `stop`."""
     with tempfile.NamedTemporaryFile() as out, tempfile.NamedTemporaryFile() as err:
         command = [*program, *map(str, arguments)]
         output, errors = Path(out.name), Path(err.name)
-        with subprocess.Popen(command, stdout=out, stderr=err, **options) as process:
+        with subprocess.Popen(
+            command, stdout=out, stderr=err, preexec_fn=hear_ctrl_c, **options
+        ) as process:
             while process.poll() is None and not when(output.read_text().split("\n")[:-1]):
                 time.sleep(0.05)
             process.send_signal(stop)

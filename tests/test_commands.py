@@ -5,7 +5,7 @@ import subprocess
 
 import numpy as np
 import pytest
-from commands import json_lines, rffi_command
+from commands import hear_ctrl_c, json_lines, rffi_command
 from flowgraphs import column
 from gnuradio.rffi.training.catalogue import METHODS, choose_method
 from signals import SCENE, noise, second_day, write
@@ -98,8 +98,7 @@ def start(*arguments):
         stdout=subprocess.PIPE,
         stderr=subprocess.PIPE,
         text=True,
-        # A test run in the background would hand down its deafness to Ctrl-C.
-        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
+        preexec_fn=hear_ctrl_c,
     )
 
 

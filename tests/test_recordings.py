@@ -3,38 +3,11 @@ import json
 import os
 
 import numpy as np
-import pmt
 import pytest
 import sigmf
-from gnuradio import blocks, gr, rffi
-from signals import noise, write
-
-SAMPLES = noise(1000, -15)
-
-
-def play(paths, **options):
-    source, sink = (
-        rffi.recording_source(rffi.find_recordings(paths, **options)),
-        blocks.vector_sink_c(),
-    )
-    flowgraph = gr.top_block()
-    flowgraph.connect(source, sink)
-    flowgraph.run()
-    tags = {(tag.offset, str(tag.key)): pmt.to_python(tag.value) for tag in sink.tags()}
-    return np.array(sink.data(), np.complex64), tags
-
-
-def write_sigmf(folder, data=SAMPLES, captures=({"core:sample_start": 0},), **overall):
-    data.tofile(folder / "r.sigmf-data")
-    overall = {"datatype": "cf32_le", "version": "1.0.0", "sample_rate": 1e6} | overall
-    metadata = {
-        "global": {f"core:{key}": value for key, value in overall.items()},
-        "captures": captures,
-        "annotations": [],
-    }
-    path = folder / "r.sigmf-meta"
-    path.write_text(json.dumps(metadata, indent=1))
-    return path
+from formats import SAMPLES, play, write_sigmf
+from gnuradio import rffi
+from signals import write
 
 
 @pytest.mark.parametrize(
@@ -123,7 +96,13 @@ def test_a_file_cut_inside_a_sample_is_read_up_to_there(tmp_path, caplog):
     [
         ({"datatype": "rf32_le"}, {}, "real samples"),
         ({"datatype": "complex"}, {}, "not a SigMF datatype"),
-        ({"num_channels": 2}, {}, "2 channels"),
+        ({"num_channels": 2}, {"channel": 2}, "channels are 0 to 1"),
+        ({"frequency": "nan"}, {}, "frequency of nan"),
+        ({"dataset": "../r.sigmf-data"}, {}, "a file beside it"),
+        ({"dataset": "/etc/hostname"}, {}, "a file beside it"),
+        ({"datatype": "ci16_le"}, {}, "look like 32-bit floats"),
+        ({"datatype": "cf64_le"}, {}, "look like 32-bit floats"),
+        ({"datatype": "cf32_be"}, {}, "byte order"),
         ({"sample_rate": -1}, {}, "sample rate"),
         ({"sample_rate": "fast"}, {}, "core:sample_rate"),
         ({}, {"sample_rate": 2e6}, "--sample-rate says 2000000"),

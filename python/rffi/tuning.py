@@ -1,9 +1,18 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 """When two sample rates, or two centre frequencies, count as the same."""
 
+import math
+
 import numpy as np
 
+from .errors import SettingError
 from .rffi_python import FREQUENCY_TOLERANCE, LARGEST_DECIMATION, RATE_TOLERANCE
+
+
+def require_positive(sample_rate: float | None, frequency: float | None) -> None:
+    for name, value in ("sample rate", sample_rate), ("frequency", frequency):
+        if value is not None and not 0 < value < math.inf:
+            raise SettingError(f"the {name} is {value:g}, but must be a positive number")
 
 
 def rates_agree(rate: float | np.ndarray, reference: float) -> bool | np.ndarray:

@@ -37,12 +37,17 @@ front_end_settings make_settings(double sample_rate,
         .checked();
 }
 
-void begin(front_end& self, uint64_t first_sample, double frequency)
+void begin(front_end& self,
+           uint64_t first_sample,
+           double sample_rate,
+           double frequency,
+           int32_t recording)
 {
     stream_position position;
     position.sample = first_sample;
     position.frequency = frequency;
-    position.sample_rate = self.settings().sample_rate;
+    position.sample_rate = sample_rate;
+    position.recording = recording;
     self.begin(position);
 }
 
@@ -105,7 +110,12 @@ void bind_front_end(py::module& m)
 
     py::class_<front_end>(m, "FrontEnd")
         .def(py::init<const front_end_settings&>(), "settings"_a)
-        .def("begin", &begin, "first_sample"_a, "frequency"_a)
+        .def("begin",
+             &begin,
+             "first_sample"_a,
+             "sample_rate"_a,
+             "frequency"_a,
+             "recording"_a)
         .def("push", &push, "samples"_a)
         .def("end", &front_end::end, "whole_file"_a)
         .def("pull", &pull)

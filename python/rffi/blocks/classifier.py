@@ -21,6 +21,8 @@ from .model_swap import ModelSwap
 log = logging.getLogger(__name__)
 
 PORT, HEALTH_PORT, MODEL_PORT = "verdicts", "health", "model"
+# In one call, so that a backlog does not raise the memory in use.
+_MOST_WINDOWS = 2048
 
 # These reasons point at the set-up, not at one burst, so each is explained once.
 _ADVICE = {
@@ -99,13 +101,12 @@ class classifier(guarded_block):
         return health | {"judged": self._judged, "model_id": self.model.id}
 
     def process(self, inputs: list[np.ndarray], outputs: list[np.ndarray]) -> int:
-        rows = inputs[0].view(np.float32).reshape(-1, *self._shape)
-        records = inputs[1].view(RECORD)[:, 0]
+        records = inputs[1][:_MOST_WINDOWS].view(RECORD)[:, 0]
         self._change_model()
         if self._swap.ready:
             # The old model finishes its burst, and no more.
-            count = records["windows_left"][0] + 1
-            rows, records = rows[:count], records[:count]
+            records = records[: records["windows_left"][0] + 1]
+        rows = inputs[0][: len(records)].view(np.float32).reshape(-1, *self._shape)
         verdicts = self._judge.feed(rows, records)
         if len(verdicts):
             self._judged += len(verdicts)

@@ -8,6 +8,7 @@ import numpy as np
 import pmt
 
 from ..recordings import Capture, Recording
+from ..recordings.windows import same_samples
 from ..rffi_python import FILE_END_KEY, FILE_START_KEY
 from .guard import WORK_DONE, guarded_block
 
@@ -53,13 +54,14 @@ class recording_source(guarded_block):
 
     def _read_chunks(self) -> Iterator[np.ndarray]:
         offset = 0
-        for index, recording in enumerate(self.recordings):
-            for capture in recording.captures:
+        for index, *_ in same_samples(self.recordings):
+            recording = self.recordings[index]
+            for capture, chunks in recording.read():
                 for key, value in _opening_tags(index, recording, capture):
                     self._tags_due.append((offset, key, value))
                 offset += capture.count
                 self._tags_due.append((offset - 1, FILE_END_KEY, pmt.PMT_T))
-                yield from recording.chunks(capture)
+                yield from chunks
 
 
 def _opening_tags(

@@ -9,6 +9,7 @@ from typing import Any
 
 from ..model import Model
 from ..recordings import Recording, at_model_rate
+from ..recordings.windows import same_samples
 from ..windowing import Segment
 from .identifier import identifier
 from .recording_source import recording_source
@@ -37,7 +38,7 @@ def identify(
     runner.flowgraph.connect(source, sink)
 
     files = [str(recording.path) for recording in recordings]
-    silent = set(range(len(files)))
+    silent = {index for index, *_ in same_samples(recordings)}
     with closing(runner.run()) as batches:
         for batch in filter(None, batches):
             silent.difference_update(batch.columns["recording"])

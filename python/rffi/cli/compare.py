@@ -9,11 +9,11 @@ from typing import TYPE_CHECKING, Annotated, Any
 from typer import Option
 
 from ..errors import SettingError, TrainingError
-from ..recordings import find_recordings
 from ..text import duration
 from . import options
 from .comparison_table import FIGURES, show_comparison
 from .extras import needing_extra
+from .reading import Finder, with_reading_options
 from .terminal import note
 
 if TYPE_CHECKING:
@@ -22,6 +22,7 @@ if TYPE_CHECKING:
 _USUAL_SECONDS = 60
 
 
+@with_reading_options
 def compare(
     paths: options.Recordings,
     method: Annotated[
@@ -53,14 +54,11 @@ def compare(
     jobs: Annotated[int, Option(min=1, help="Draws to run at once.")] = 1,
     cache: Annotated[Path | None, Option(help="Where finished draws are kept.")] = None,
     as_json: options.Json = False,
-    sample_rate: options.SampleRate = None,
-    frequency: options.Frequency = None,
-    raw_format: options.RawFormat = None,
+    *,
+    find: Finder,
 ) -> None:
     """Train and test methods on the same draws of enrolled devices and strangers."""
-    recordings = find_recordings(
-        paths, sample_rate=sample_rate, frequency=frequency, raw_format=raw_format
-    )
+    recordings = find(paths)
     with needing_extra("train"):
         from ..evaluation.comparison import Case, Comparison, Plan, presets_named
 

@@ -9,25 +9,23 @@ from typer import Argument
 
 from ..files import require_writable
 from ..model import Model, editing
-from ..recordings import find_recordings
 from . import options
 from .findings import show_advice
+from .reading import Finder, with_reading_options
 from .terminal import note
 
 
+@with_reading_options
 def enroll(
     model_path: options.ModelPath,
     paths: options.Recordings,
     output: options.ModelOutput,
-    sample_rate: options.SampleRate = None,
-    frequency: options.Frequency = None,
-    raw_format: options.RawFormat = None,
+    *,
+    find: Finder,
 ) -> None:
     """Add devices to a model, or another run of devices that it has, without training."""
     require_writable(output, ".onnx")
-    recordings = find_recordings(
-        paths, sample_rate=sample_rate, frequency=frequency, raw_format=raw_format
-    )
+    recordings = find(paths)
     _finish(editing.enroll(model_path, recordings), output)
 
 

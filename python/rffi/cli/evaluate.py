@@ -12,12 +12,13 @@ from ..evaluation import Evaluation, Figure
 from ..evaluation.metrics import TITLES
 from ..files import require_writable
 from ..model import Model
-from ..recordings import find_recordings
 from . import options
 from .extras import needing_extra
+from .reading import Finder, with_reading_options
 from .terminal import note, progress, show_table
 
 
+@with_reading_options
 def evaluate(
     model_path: options.ModelPath,
     paths: options.Recordings,
@@ -29,15 +30,12 @@ def evaluate(
         Path | None, Option(metavar="FILE.csv", help="Write every burst's scores.")
     ] = None,
     segment: options.SegmentMode = None,
-    sample_rate: options.SampleRate = None,
-    frequency: options.Frequency = None,
-    raw_format: options.RawFormat = None,
+    *,
+    find: Finder,
 ) -> None:
     """Measure a model on labelled recordings. Devices that are not in it are strangers."""
     model = Model.load(model_path)
-    recordings = find_recordings(
-        paths, sample_rate=sample_rate, frequency=frequency, raw_format=raw_format
-    )
+    recordings = find(paths)
     if scores:
         require_writable(scores, ".csv")
     if report:

@@ -7,27 +7,25 @@ from typing import Any
 
 from ..blocks import replay
 from ..model import Model
-from ..recordings import find_recordings
 from ..text import printable
 from . import options
+from .reading import Finder, with_reading_options
 from .terminal import count_statuses, note
 
 
+@with_reading_options
 def identify(
     model_path: options.ModelPath,
     paths: options.Recordings,
     as_json: options.Json = False,
     segment: options.SegmentMode = None,
     any_receiver: options.AnyReceiver = False,
-    sample_rate: options.SampleRate = None,
-    frequency: options.Frequency = None,
-    raw_format: options.RawFormat = None,
+    *,
+    find: Finder,
 ) -> None:
     """Replay recordings through the flowgraph, and print a verdict for each burst."""
     model = Model.load(model_path)
-    recordings = find_recordings(
-        paths, sample_rate=sample_rate, frequency=frequency, raw_format=raw_format
-    )
+    recordings = find(paths)
     width = max(len("nearest"), *(len(printable(name)) for name in model.card.devices))
     line = f"{{:17}} {{:{width}}} {{:>7}} {{:>11}} {{:>8}} {{:>6}}  {{}}"
     statuses: Counter[str] = Counter()

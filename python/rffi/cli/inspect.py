@@ -1,42 +1,67 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 """rffi inspect"""
 
+import math
 from collections import defaultdict
+from dataclasses import replace
 from pathlib import Path
 from typing import Annotated
 
 import numpy as np
-from typer import Argument
+from typer import Argument, Option
 
+from ..errors import RecordingError, SettingError
+from ..files import require_writable
 from ..model import Model
 from ..model.rules import CalibratedRule
-from ..recordings import Recording, find_recordings, read_windows
+from ..recordings import Recording, read_batches
 from ..text import hertz
 from ..windowing import Windowing
-from . import options
+from .extras import needing_extra
 from .findings import show_advice, show_devices
-from .terminal import results, show_facts, table
+from .reading import Finder, with_reading_options
+from .terminal import note, results, show_facts, show_table
+
+_MOST_REFUSALS = 20
 
 
+@with_reading_options
 def inspect(
     path: Annotated[
         Path, Argument(help="A model (NAME.onnx), a recording, or a folder of recordings.")
     ],
-    sample_rate: options.SampleRate = None,
-    frequency: options.Frequency = None,
-    raw_format: options.RawFormat = None,
+    plot: Annotated[
+        Path | None, Option(metavar="FILE.png", help="Draw a recording's spectrogram and bursts.")
+    ] = None,
+    start: Annotated[float, Option(help="Where the drawing starts, in seconds.")] = 0,
+    seconds: Annotated[float | None, Option(help="How much to draw; by default, all.")] = None,
+    *,
+    find: Finder,
 ) -> None:
     """Show what a model holds, or what is understood of recordings."""
-    if path.suffix.lower() == ".onnx":
+    is_model = path.suffix.lower() == ".onnx"
+    if plot:
+        require_writable(plot, ".png")
+        if is_model or path.is_dir():
+            raise SettingError(f"{path}: --plot draws one recording; give its file")
+    if is_model:
         _show_model(Model.load(path))
         return
-    recordings = find_recordings(
-        path, sample_rate=sample_rate, frequency=frequency, raw_format=raw_format
-    )
-    if path.is_dir():
-        _show_folder(recordings)
+    refusals: list[RecordingError] = []
+    recordings = find(path, on_refusal=refusals.append if path.is_dir() else None)
+    if path.is_dir() or len(recordings) > 1:
+        _show_groups(recordings)
     else:
         _show_recording(recordings[0])
+    for refusal in refusals[:_MOST_REFUSALS]:
+        note(str(refusal))
+    if refusals:
+        raise RecordingError(f"files in {path} that cannot be read: {len(refusals)}")
+    if plot:
+        with needing_extra("report"):
+            from ..evaluation.spectrogram import draw_spectrogram
+        draw_spectrogram(replace(recordings[0], marks=None), plot, start, seconds or math.inf)
+        note(f"Wrote {plot}.")
 
 
 def _show_model(model: Model) -> None:
@@ -77,9 +102,9 @@ def _show_recording(recording: Recording) -> None:
     show_facts(
         {
             "Recording": recording.path,
-            "Device": recording.device,
+            "Device": recording.device or "no label",
             "Run": recording.run,
-            "Datatype": recording.datatype.name,
+            "Format": recording.store.format,
             "Samples": recording.sample_count,
             "Sample rate": hertz(recording.sample_rate, "S/s"),
             "Frequency": ", ".join(frequencies) or hertz(None),
@@ -92,18 +117,32 @@ def _show_recording(recording: Recording) -> None:
 def _describe_bursts(recording: Recording) -> str:
     if recording.sample_rate is None:
         return "give --sample-rate to look for them"
-    bursts = np.array([records[-1].copy() for _, records in read_windows(recording, Windowing())])
-    if not len(bursts):
+    found = [own[own["windows_left"] == 0] for _, own in read_batches([recording], Windowing())]
+    if not found:
         return "none; this is noise, or a signal that never pauses"
+    bursts = np.concatenate(found)
     text = f"{len(bursts)}, typically {np.median(bursts['sample_count']):.0f} samples long"
     heights = bursts["snr_db"][np.isfinite(bursts["snr_db"])]
     return text + (f" and {np.median(heights):.1f} dB over the floor" if len(heights) else "")
 
 
-def _show_folder(recordings: list[Recording]) -> None:
+def _show_groups(recordings: list[Recording]) -> None:
     groups = defaultdict(list)
-    for recording in recordings:
-        key = recording.device, recording.run, hertz(recording.sample_rate, "S/s")
-        groups[key].append(recording.sample_count)
-    rows = [(*key, len(counts), sum(counts)) for key, counts in groups.items()]
-    results.print(table(["Device", "Run", "Sample rate", "Files", "Samples"], rows))
+    for each in recordings:
+        tunings = {capture.frequency for capture in each.captures} or {None}
+        frequency = hertz(tunings.pop()) if len(tunings) == 1 else "several"
+        rate = hertz(each.sample_rate, "S/s")
+        groups[each.device or "(no label)", each.run, each.store.format, rate, frequency].append(
+            each
+        )
+    rows = [
+        (
+            *key,
+            len(own),
+            sum(each.sample_count for each in own),
+            sum(each.marked for each in own) or "-",
+        )
+        for key, own in groups.items()
+    ]
+    headings = ["Device", "Run", "Format", "Sample rate", "Frequency", "Files", "Samples", "Marks"]
+    show_table(headings, rows)

@@ -15,6 +15,7 @@ from .. import live
 from ..blocks.roster import HEADINGS, Roster, describe_health
 from ..model import Model
 from . import options
+from .reading import RawFormat
 from .terminal import count_statuses, note, results, stopping_as_on_ctrl_c, table
 
 _STYLES = {"unknown": "bold white on red", "unsure": "dim"}
@@ -30,7 +31,7 @@ def monitor(
     frequency: options.SourceFrequency = None,
     gain: options.Gain = None,
     antenna: options.Antenna = None,
-    raw_format: options.RawFormat = None,
+    raw_format: RawFormat = None,
 ) -> None:
     """Show who is sending, until Ctrl-C. A radio is set as it was for the model."""
     model = Model.load(model_path)

@@ -6,24 +6,14 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from ..recordings.raw_files import FORMATS
 from ..windowing import Segment
 
 ModelPath = Annotated[Path, Argument(metavar="MODEL", help="A file made by `rffi train`.")]
 ModelOutput = Annotated[Path, Option("-o", "--output", help="The model to write: NAME.onnx.")]
 Json = Annotated[bool, Option("--json", help="Write one JSON object a line.")]
 Recordings = Annotated[
-    list[Path], Argument(metavar="PATH...", help="Recordings, or folders to search to any depth.")
-]
-SampleRate = Annotated[
-    float | None, Option(help="Samples a second, such as 250e3, for files that do not say.")
-]
-Frequency = Annotated[
-    float | None, Option(help="Centre frequency in Hz, for files that do not say.")
-]
-RawFormat = Annotated[
-    str | None,
-    Option("--format", help=f"For raw files whose names do not say: {', '.join(FORMATS)}."),
+    list[Path],
+    Argument(metavar="PATH...", help="Recordings, folders to search to any depth, or label files."),
 ]
 SegmentMode = Annotated[
     Segment | None,

@@ -14,6 +14,7 @@ from ..model import Model
 from ..recordings import Recording, find_recordings
 from ..text import printable
 from . import options
+from .reading import RawFormat
 from .terminal import note, status_line, stopping_as_on_ctrl_c
 
 
@@ -31,7 +32,7 @@ def record(
     frequency: options.SourceFrequency = None,
     gain: options.Gain = None,
     antenna: options.Antenna = None,
-    raw_format: options.RawFormat = None,
+    raw_format: RawFormat = None,
 ) -> None:
     """Record one device as labelled SigMF, until a limit or Ctrl-C."""
     source = live.open_source(

@@ -7,14 +7,15 @@ from typing import Annotated
 from typer import Option
 
 from ..files import require_writable
-from ..recordings import find_recordings
 from ..text import hertz
 from . import options
 from .extras import needing_extra
 from .findings import show_advice, show_devices
+from .reading import Finder, with_reading_options
 from .terminal import note, notes, progress, table
 
 
+@with_reading_options
 def train(
     paths: options.Recordings,
     output: options.ModelOutput,
@@ -34,14 +35,11 @@ def train(
     ignore_offset: Annotated[
         bool, Option("--ignore-offset", help="For Doppler, or against cloned oscillators.")
     ] = False,
-    sample_rate: options.SampleRate = None,
-    frequency: options.Frequency = None,
-    raw_format: options.RawFormat = None,
+    *,
+    find: Finder,
 ) -> None:
-    """Train a model. Each recording's device is its folder's name, or its ORACLE serial."""
-    recordings = find_recordings(
-        paths, sample_rate=sample_rate, frequency=frequency, raw_format=raw_format
-    )
+    """Train a model. A recording's device is its folder's name, unless --labels says otherwise."""
+    recordings = find(paths)
     require_writable(output, ".onnx")
     with needing_extra("train"):
         from .. import training

@@ -14,7 +14,7 @@ import numpy as np
 from ..errors import RecordingError
 from ..model import Model
 from ..receiver import distinct, is_another
-from ..recordings import Recording, at_model_rate
+from ..recordings import Recording, at_model_rate, labelled
 from ..windowing import Segment
 from .metrics import Figures, measure
 from .outcomes import MISSED, Outcomes, judge_recordings
@@ -64,6 +64,7 @@ def evaluate(
 ) -> Evaluation:
     """Devices that are not in the model are strangers. Its training recordings are left out."""
     model = Model.load(model)
+    recordings = labelled(recordings)
     fresh = _untrained(model, at_model_rate(recordings, model.card.sample_rate, model.name))
     outcomes = judge_recordings(model, fresh, segment, on_progress)
     cautions = list(_cautions(outcomes, left_out=len(recordings) - len(fresh)))
@@ -125,7 +126,7 @@ def _cautions(outcomes: Outcomes, left_out: int) -> Iterator[str]:
         yield "No stranger was tested, so nothing here shows that strangers are rejected."
     if len(missed := rows["recording"][rows["status"] == MISSED]):
         yield (
-            f"Recordings that gave no verdict, each counted as one wrong burst: {len(missed)}, "
+            f"Recordings or marks with no verdict, each counted as a wrong burst: {len(missed)}, "
             f"such as {outcomes.recordings[missed[0]].path.name}."
         )
     reasons, counts = np.unique(rows["reason"][rows["status"] == "unsure"], return_counts=True)

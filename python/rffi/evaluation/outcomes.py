@@ -3,6 +3,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from itertools import accumulate
 
 import numpy as np
 
@@ -10,7 +11,7 @@ from ..model import Judge, Model, Verdicts
 from ..recordings import Recording, read_batches
 from ..windowing import Segment
 
-MISSED = "missed"  # the status of the one row of a recording that gave no verdict
+MISSED = "missed"  # the status of the row of a recording, or a mark, that gave no verdict
 NOBODY = -1
 
 
@@ -36,20 +37,20 @@ def judge_recordings(
     """With the front end and the judge that a flowgraph has."""
     windowing, judge = model.card.windowing.changed(segment), Judge(model)
     numbers = {name: number for number, name in enumerate(model.card.devices)}
-    dtype, parts = _row_type(model), []
-    total, done = sum(recording.sample_count for recording in recordings), 0
-    for index, recording in enumerate(recordings):
-        own = []
-        for batch in read_batches(recording, windowing, model.card.channel):
-            own.append(_rows(judge.feed(*batch), dtype, numbers))
-            on_progress(
-                (done + min(int(batch[1]["sample_start"][-1]), recording.sample_count)) / total
-            )
-        rows = np.concatenate(own) if own else _missed(dtype)
-        rows["recording"], rows["sender"] = index, numbers.get(recording.device, NOBODY)
-        parts.append(rows)
-        done += recording.sample_count
-    return Outcomes(model, recordings, np.concatenate(parts))
+    dtype, sizes = _row_type(model), [recording.sample_count for recording in recordings]
+    parts, before = [np.zeros(0, dtype)], [0, *accumulate(sizes)]
+    for batch in read_batches(recordings, windowing, model.card.channel):
+        parts.append(_rows(judge.feed(*batch), dtype, numbers))
+        index, place = parts[-1][["recording", "sample_start"]][-1].tolist()
+        on_progress((before[index] + min(place, sizes[index])) / before[-1])
+    rows = np.concatenate(parts)
+    found = np.bincount(rows["recording"], minlength=len(recordings))
+    lacking = np.maximum(np.array([each.marked or 1 for each in recordings]) - found, 0)
+    rows = np.concatenate([rows, _missed(dtype, np.repeat(np.arange(len(recordings)), lacking))])
+    rows = rows[np.argsort(rows["recording"], kind="stable")]
+    senders = np.array([numbers.get(recording.device, NOBODY) for recording in recordings])
+    rows["sender"] = senders[rows["recording"]]
+    return Outcomes(model, recordings, rows)
 
 
 def _row_type(model: Model) -> np.dtype:
@@ -68,7 +69,7 @@ def _row_type(model: Model) -> np.dtype:
 
 def _rows(verdicts: Verdicts, dtype: np.dtype, numbers: dict[str, int]) -> np.ndarray:
     rows, columns = np.zeros(len(verdicts), dtype), verdicts.columns
-    for name in "sample_start", "sample_count", "score", "snr_db", "status":
+    for name in "recording", "sample_start", "sample_count", "score", "snr_db", "status":
         rows[name] = np.array(columns[name], dtype[name])
     rows["reason"] = [reason or "" for reason in columns["reason"]]
     rows["nearest"] = [numbers.get(name, NOBODY) for name in columns["nearest"]]
@@ -76,8 +77,8 @@ def _rows(verdicts: Verdicts, dtype: np.dtype, numbers: dict[str, int]) -> np.nd
     return rows
 
 
-def _missed(dtype: np.dtype) -> np.ndarray:
-    row = np.zeros(1, dtype)
-    row["status"], row["nearest"] = MISSED, NOBODY
-    row["score"] = row["snr_db"] = row["scores"] = row["fingerprint"] = np.nan
-    return row
+def _missed(dtype: np.dtype, recordings: np.ndarray) -> np.ndarray:
+    rows = np.zeros(len(recordings), dtype)
+    rows["recording"], rows["status"], rows["nearest"] = recordings, MISSED, NOBODY
+    rows["score"] = rows["snr_db"] = rows["scores"] = rows["fingerprint"] = np.nan
+    return rows

@@ -15,6 +15,7 @@ from ..errors import SettingError, SourceError
 from ..model import Model, Verdicts
 from ..receiver import Receiver
 from ..recordings import Recording
+from ..tuning import require_positive
 
 log = logging.getLogger(__name__)
 
@@ -57,9 +58,7 @@ class Request:
     like: Setup
 
     def __post_init__(self) -> None:
-        for name, value in ("sample rate", self.sample_rate), ("frequency", self.frequency):
-            if value is not None and not 0 < value < math.inf:
-                raise SettingError(f"the {name} is {value:g}, but must be a positive number")
+        require_positive(self.sample_rate, self.frequency)
 
     def rate(self) -> float:
         if rate := self.sample_rate or self.like.sample_rate:

@@ -11,7 +11,7 @@ from msgspec.structs import replace
 
 from ..errors import ModelError, RecordingError, SettingError
 from ..receiver import is_another
-from ..recordings import Recording, at_model_rate, read_batches
+from ..recordings import Recording, at_model_rate, labelled, read_batches
 from .file import Model
 from .judge import Judge
 from .membership import FEWEST_BURSTS, enrolment_of, own_bursts
@@ -29,7 +29,7 @@ def enroll(model: str | os.PathLike | Model, recordings: Sequence[Recording]) ->
     model = Model.load(model)
     rule, training = _default_rule(model), model.card.training
     groups, digests = defaultdict(list), {*training.recording_digests}
-    for recording in at_model_rate(recordings, model.card.sample_rate, model.name):
+    for recording in at_model_rate(labelled(recordings), model.card.sample_rate, model.name):
         digest = recording.digest()
         if digest in training.recording_digests and recording.device in rule.means:
             log.info("%s is in the model already, and is passed over.", recording.path)
@@ -97,11 +97,11 @@ def _enrolment(
                 f"{recording.path}: its receiver is {recording.receiver}, but that of "
                 f"{model.name} is {model.card.receivers[-1]}; record with that one"
             )
-        for batch in read_batches(recording, model.card.windowing, model.card.channel):
-            verdicts = judge.feed(*batch)
-            parts.append(verdicts.fingerprints[verdicts.is_sound])
-            doubts = zip(verdicts.columns["reason"], verdicts.is_sound, strict=True)
-            reasons += [reason or "unfamiliar" for reason, is_sound in doubts if not is_sound]
+    for batch in read_batches(recordings, model.card.windowing, model.card.channel):
+        verdicts = judge.feed(*batch)
+        parts.append(verdicts.fingerprints[verdicts.is_sound])
+        doubts = zip(verdicts.columns["reason"], verdicts.is_sound, strict=True)
+        reasons += [reason or "unfamiliar" for reason, is_sound in doubts if not is_sound]
     fingerprints = np.concatenate(parts)
     unfit = f"{len(reasons)} ({', '.join(sorted({*reasons}))})" if reasons else "0"
     if len(fingerprints) < max(FEWEST_BURSTS, len(reasons)):

@@ -4,6 +4,7 @@
 import hashlib
 import os
 from pathlib import Path
+from typing import Any
 
 import msgspec
 import numpy as np
@@ -17,11 +18,31 @@ from .rules.decision import Context
 _CARD_KEY, _CHECKSUM_KEY = "rffi.card", "rffi.sha256"
 # The checksum covers the whole file, with this standing in its own place.
 _BLANK_CHECKSUM = "-" * 64
-_LARGEST_FILE = 1 << 30
+_LARGEST_FILE, _LARGEST_CARD = 1 << 30, 64 << 20
 
 
 class _Version(msgspec.Struct):
     format_version: int
+
+
+def _refers_to_other_files(content: bytes) -> bool:
+    # ONNX names such a file under this key. Most models lack the word, and need no parsing.
+    if b"location" not in content:
+        return False
+    import onnx
+    from google.protobuf.message import Message
+
+    def refers(part: Any) -> bool:
+        if isinstance(part, onnx.TensorProto):
+            return bool(part.external_data)
+        fields = (value for field, value in part.ListFields() if field.message_type)
+        return any(
+            refers(each)
+            for value in fields
+            for each in ([value] if isinstance(value, Message) else value)
+        )
+
+    return refers(onnx.load_model_from_string(content))
 
 
 class Model:
@@ -31,7 +52,11 @@ class Model:
         self.name = name
         self._content = content
         try:
+            if _refers_to_other_files(content):
+                raise self._refusal("it keeps weights in other files, which are never read")
             self.network = Network(content)
+        except ModelError:
+            raise
         except Exception as error:  # ONNX Runtime's errors have no narrower common base.
             raise self._refusal("it is damaged, or is not an ONNX file") from error
         if _CARD_KEY not in self.network.metadata:
@@ -81,6 +106,8 @@ class Model:
             scratch.write_bytes(self._content)
 
     def _read_card(self, text: str) -> Card:
+        if len(text) > _LARGEST_CARD:
+            raise self._refusal(f"its card is over the limit of {_LARGEST_CARD >> 20} MiB")
         try:
             version = msgspec.json.decode(text, type=_Version).format_version
             if version > FORMAT_VERSION:
@@ -89,7 +116,7 @@ class Model:
                     f"{FORMAT_VERSION}; upgrade gr-rffi"
                 )
             return msgspec.json.decode(text, type=Card)
-        except msgspec.DecodeError as error:
+        except (msgspec.DecodeError, RecursionError) as error:
             raise self._refusal(f"its card is not valid: {error}") from None
 
     def _try_out(self) -> None:

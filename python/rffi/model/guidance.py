@@ -2,7 +2,7 @@
 """What a model's card means for its user, in plain words."""
 
 import math
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterator
 
 from .card import Card
@@ -62,6 +62,11 @@ def _on_devices(rule: MahalanobisRule) -> Iterator[str]:
         yield f"'{first}' and '{second}' are too alike to tell apart reliably: expect `unsure`."
     if len(pairs) > _MOST_PAIRS:
         yield f"So are {len(pairs) - _MOST_PAIRS} more pairs."
+    if _runs_differ_more_than_devices(rule):
+        yield (
+            "Each device differs more from run to run than from the other devices. If the devices "
+            "above are really runs, give --labels device/run; if not, the receiver has drifted."
+        )
     counts: Counter[str] = Counter()
     for each in rule.enrolments:
         counts[each.device] += each.count
@@ -79,3 +84,15 @@ def _on_devices(rule: MahalanobisRule) -> Iterator[str]:
             yield "Little but the carrier offset tells these devices apart, and it can be copied."
     else:
         yield "No trait tells these devices apart well: expect many strangers to get a name."
+
+
+def _runs_differ_more_than_devices(rule: MahalanobisRule) -> bool:
+    by_device, by_run = defaultdict(list), defaultdict(list)
+    for each in rule.enrolments:
+        by_device[each.device].append(each.mean[0] or 0)
+        by_run[each.run].append(each.mean[0] or 0)
+    between_runs, between_devices = (
+        max(max(offsets) - min(offsets) for offsets in groups.values())
+        for groups in (by_device, by_run)
+    )
+    return between_runs > 2 * between_devices > 0

@@ -2,8 +2,10 @@
 """Files in; samples, rate, frequency, device and run out."""
 
 from .agreement import at_model_rate, common_tuning
+from .finding import find_recordings
+from .labels import labelled
 from .recording import Capture, Recording
-from .search import Paths, find_recordings
+from .search import Paths
 from .windows import read_batches, read_windows
 
 __all__ = [
@@ -13,6 +15,7 @@ __all__ = [
     "at_model_rate",
     "common_tuning",
     "find_recordings",
+    "labelled",
     "read_batches",
     "read_windows",
 ]

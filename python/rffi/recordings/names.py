@@ -1,37 +1,49 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
-"""What a recording's name and folder say about it."""
+"""What a recording's name says about it."""
 
-import os
 import re
 import unicodedata
-from pathlib import Path
 
-_ORACLE = re.compile(r"WiFi_air_X310_([0-9A-Z]+)_(\d+ft_run\d+)", re.IGNORECASE)
-_ORACLE_DEMODULATED = re.compile(r"Demod_WiFi_cable_X310_\w+_(IQ#\d+)_(run\d+)", re.IGNORECASE)
-_RTL_433 = re.compile(r"_(\d+(?:\.\d+)?)M_(\d+(?:\.\d+)?)k$")
-
-
-def device_and_run(path: Path) -> tuple[str, str]:
-    """From an ORACLE name; otherwise the file's folder, and the folder above that."""
-    if match := _ORACLE.fullmatch(path.stem) or _ORACLE_DEMODULATED.fullmatch(path.stem):
-        return match[1].upper(), match[2].lower()
-    # Not resolve(): a link's own name and place are the user's label.
-    folder = Path(os.path.normpath(path.absolute())).parent
-    return _label(folder.name), _label(folder.parent.name)
-
-
-def _label(name: str) -> str:
-    # macOS stores accents decomposed, and a name need not be UTF-8 at all.
-    return unicodedata.normalize("NFC", os.fsencode(name).decode(errors="backslashreplace"))
+_NUMBER = r"\d+(?:\.\d+)?"
+# Each has the groups `frequency` and perhaps `rate`, as a number and then any unit's prefix.
+_TUNINGS = [
+    re.compile(pattern, re.IGNORECASE)
+    for pattern in (
+        r"gqrx_\d{8}_\d{6}_(?P<frequency>\d+)_(?P<rate>\d+)_fc",
+        # Universal Radio Hacker writes a decimal point as an underscore.
+        r"-(?P<frequency>\d+(?:[_,]\d+)?[kmg]?)Hz-(?P<rate>\d+(?:[_,]\d+)?[kmg]?)Sps",
+        rf"(?<![\da-z.])(?P<frequency>{_NUMBER}[kmg]?)Hz[-_ ](?P<rate>{_NUMBER}[kmg]?)sps",
+        rf"(?<![\da-z.])(?P<frequency>{_NUMBER}M)(?:Hz)?_(?P<rate>{_NUMBER}k)(?![a-z])",  # rtl_433
+        rf"-f(?P<frequency>{_NUMBER}e\+\d\d)-s(?P<rate>{_NUMBER}e\+\d\d)",  # osmocom_fft
+        # hackrf_transfer and the programs that write WAV, whose header has the rate.
+        r"(?:_\d{8}_\d{6}Z|^baseband)_(?P<frequency>\d+k?)Hz",
+    )
+]
+_EXPONENTS = {"k": "e3", "m": "e6", "g": "e9"}
 
 
-def frequency_and_rate(path: Path) -> tuple[float | None, float | None]:
-    """From a name as rtl_433 writes it, such as g001_433.92M_250k.cu8."""
-    if match := _RTL_433.search(path.stem):
-        return float(f"{match[1]}e6"), float(f"{match[2]}e3")
+def frequency_and_rate(name: str) -> tuple[float | None, float | None]:
+    """Only from the forms that tools write: a lone `2m` or `125kHz` could mean anything."""
+    for pattern in _TUNINGS:
+        if match := pattern.search(name):
+            return _value(match["frequency"]), _value(match.groupdict().get("rate"))
     return None, None
+
+
+def _value(text: str | None) -> float | None:
+    if text is None:
+        return None
+    text = re.sub("[_,]", ".", text.lower())
+    return float(text[:-1] + _EXPONENTS.get(text[-1], text[-1]))
+
+
+def as_label(name: str) -> str:
+    # macOS stores accents decomposed, and a name need not be UTF-8 at all.
+    if not name.isascii():
+        name = unicodedata.normalize("NFC", name.encode(errors="backslashreplace").decode())
+    return name.strip()
 
 
 def in_order(name: str) -> list[str | int]:
     """A sort key that puts burst_9 before burst_10, so that files follow time."""
-    return [int(part) if n % 2 else part for n, part in enumerate(re.split(r"(\d+)", name))]
+    return [int(part) if n % 2 else part for n, part in enumerate(re.split(r"([0-9]{1,99})", name))]

@@ -22,6 +22,7 @@ class BurstMeter:
         self.bursts = 0
         self.snr_db: float | None = None  # the median of the latest bursts
         self._front_end = rffi_python.FrontEnd(Windowing().at_rate(sample_rate))
+        self._sample_rate = sample_rate
         self._heights: deque[float] = deque(maxlen=101)
         self._samples = self._burst_samples = 0
 
@@ -31,7 +32,7 @@ class BurstMeter:
         return min(self._front_end.clipped() / (self._burst_samples or self._samples or 1), 1)
 
     def begin_capture(self) -> None:
-        self._front_end.begin(0, math.nan)
+        self._front_end.begin(0, self._sample_rate, math.nan, 0)
 
     def push(self, samples: np.ndarray) -> None:
         self._front_end.push(samples)

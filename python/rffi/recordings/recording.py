@@ -1,26 +1,22 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
-"""A file of samples, and what is known about it."""
+"""Some samples, and what is known about them."""
 
 import hashlib
-import logging
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
 
-from ..errors import RecordingError
+from ..errors import RecordingError, blaming
 from ..receiver import Receiver
-from .datatype import Datatype
-from .names import device_and_run
+from .marks import Marks
+from .stores import CHUNK_SAMPLES, Reader, Store
 
-log = logging.getLogger(__name__)
-
-_CHUNK_SAMPLES = 1 << 18
 _DIGEST_SAMPLES = 1024
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class Capture:
     """An unbroken stretch of a recording."""
 
@@ -29,71 +25,90 @@ class Capture:
     frequency: float | None = None
     time: tuple[int, float] | None = None
 
+    @property
+    def end(self) -> int:
+        return self.start + self.count
 
-@dataclass(frozen=True)
+    def within(self, start: int, end: int) -> "Capture":
+        """The part that lies there, which may be empty."""
+        first = min(max(start, self.start), self.end)
+        count = max(min(end, self.end) - first, 0)
+        return Capture(first, count, self.frequency, self.time if first == self.start else None)
+
+
+@dataclass(frozen=True, slots=True)
 class Recording:
+    """A file, or one device's part of a file. `device` is empty if nothing labels it."""
+
     path: Path
-    data_path: Path
-    datatype: Datatype
+    store: Store
     sample_rate: float | None
     captures: tuple[Capture, ...]
     receiver: Receiver | None = None
+    device: str = ""
+    run: str = ""
+    # If set, only the bursts that these give to `device` are its own.
+    marks: Marks | None = None
 
     @property
-    def device(self) -> str:
-        return device_and_run(self.path)[0]
-
-    @property
-    def run(self) -> str:
-        return device_and_run(self.path)[1]
+    def data_path(self) -> Path:
+        return self.store.path
 
     @property
     def sample_count(self) -> int:
         return sum(capture.count for capture in self.captures)
+
+    @property
+    def marked(self) -> int:
+        """How many marks give its device a burst within its captures."""
+        if not (self.marks and self.captures):
+            return 0
+        first, end = self.captures[0].start, self.captures[-1].end
+        return sum(first <= mark.start < end for mark in self.marks.by_device[self.device])
 
     def stated_rate(self) -> float:
         if self.sample_rate is None:
             raise RecordingError(f"{self.path}: it states no sample rate; give --sample-rate")
         return self.sample_rate
 
+    def shares_samples_with(self, other: "Recording") -> bool:
+        """Whether they are two devices' views of one marked file, which is read only once."""
+        return bool(self.marks) and self.marks is other.marks and self.captures == other.captures
+
     def split(self, place: int) -> tuple["Recording", "Recording"]:
         """The first `place` samples, and the rest."""
         before, after = [], []
         for capture in self.captures:
-            count = min(max(place, 0), capture.count)
-            if count:
-                before.append(replace(capture, count=count))
-            if rest := capture.count - count:
-                time = None if count else capture.time
-                after.append(Capture(capture.start + count, rest, capture.frequency, time))
+            before.append(capture.within(capture.start, capture.start + place))
+            after.append(capture.within(capture.start + place, capture.end))
             place -= capture.count
-        return replace(self, captures=tuple(before)), replace(self, captures=tuple(after))
+        return self.with_captures(before), self.with_captures(after)
+
+    def with_captures(self, captures: Iterable[Capture]) -> "Recording":
+        return replace(self, captures=tuple(capture for capture in captures if capture.count))
 
     def digest(self) -> str:
         """Tells this recording's samples from any other's, whatever its name or wrapping.
 
         It covers the first samples that vary, so a copy that was cut short has it too.
         """
-        for capture in self.captures:
-            for chunk in self.chunks(capture):
+        for _, chunks in self.read():
+            for chunk in chunks:
                 if first := np.argmax(chunk.view(np.uint64) != chunk[:1].view(np.uint64)):
                     return hashlib.sha256(chunk[first:][:_DIGEST_SAMPLES].data).hexdigest()[:16]
         return ""
 
-    def chunks(self, capture: Capture) -> Iterator[np.ndarray]:
-        """The capture's samples as complex64, a bounded number at a time."""
-        with self.data_path.open("rb") as file:
-            file.seek(capture.start * self.datatype.sample_size)
-            for done in range(0, capture.count, _CHUNK_SAMPLES):
-                count = min(_CHUNK_SAMPLES, capture.count - done)
-                components = np.empty(2 * count, self.datatype.component)
-                if file.readinto(components.data) < components.nbytes:
-                    raise RecordingError(f"{self.data_path}: it shrank while it was being read")
-                yield self.datatype.decode(components)
+    def read(self) -> Iterator[tuple[Capture, Iterator[np.ndarray]]]:
+        """Each capture, with its samples as complex64, a bounded number at a time."""
+        with self.store.open() as reader:
+            for capture in self.captures:
+                yield capture, self._chunks(reader, capture)
 
-
-def count_samples(data_path: Path, datatype: Datatype) -> int:
-    count, spare = divmod(data_path.stat().st_size, datatype.sample_size)
-    if spare:
-        log.warning("%s ends in the middle of a sample, and is read up to there", data_path)
-    return count
+    def _chunks(self, reader: Reader, capture: Capture) -> Iterator[np.ndarray]:
+        place = capture.start
+        while place < capture.end:
+            with blaming(self.path):
+                if not len(chunk := reader(place, min(CHUNK_SAMPLES, capture.end - place))):
+                    raise RecordingError("it shrank while it was being read")
+            place += len(chunk)
+            yield chunk

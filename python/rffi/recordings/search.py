@@ -1,69 +1,59 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
-"""From the paths that a user gives to recordings."""
+"""From the paths that a user gives to files."""
 
 import logging
-import math
 import os
 from collections.abc import Iterable, Iterator
-from dataclasses import replace
 from pathlib import Path
 
-from ..errors import RecordingError, SettingError
-from . import raw_files, sigmf_files
+from ..errors import RecordingError, blaming
+from . import formats
+from .formats import sigmf
 from .names import in_order
-from .recording import Recording
 
 log = logging.getLogger(__name__)
 
 Paths = str | os.PathLike | Iterable[str | os.PathLike]
 
-_SUFFIXES = {*raw_files.SUFFIXES, sigmf_files.META, sigmf_files.DATA}
+_SUFFIXES = (*formats.SUFFIXES, sigmf.DATA)
 
 
-def find_recordings(
-    paths: Paths,
-    *,
-    sample_rate: float | None = None,
-    frequency: float | None = None,
-    raw_format: str | None = None,
-) -> list[Recording]:
-    """Open each path: a recording, or a folder that is searched to any depth.
-
-    The keywords supply what a file does not say, and must agree with what it does say.
-    """
-    for name, value in ("sample rate", sample_rate), ("frequency", frequency):
-        if value is not None and not 0 < value < math.inf:
-            raise SettingError(f"the {name} is {value:g}, but must be a positive number")
-    recordings = []
-    for path in _list_files([paths] if isinstance(paths, str | os.PathLike) else paths):
-        try:
-            is_sigmf = path.suffix.lower() == sigmf_files.META
-            found = (
-                sigmf_files.open_sigmf(path) if is_sigmf else raw_files.open_raw(path, raw_format)
-            )
-            recordings.append(_completed(found, sample_rate, frequency))
-        except RecordingError as error:
-            raise RecordingError(f"{path}: {error}") from None
-        except OSError as error:
-            raise RecordingError(f"{path}: {error.strerror}") from None
-    return recordings
-
-
-def _list_files(paths: Iterable[str | os.PathLike]) -> Iterator[Path]:
-    seen = set()
-    for given in paths:
+def existing(paths: Paths) -> Iterator[Path]:
+    for given in [paths] if isinstance(paths, str | os.PathLike) else paths:
         if not os.fspath(given):
             raise RecordingError("a recording's path is empty; choose a file or a folder")
         path = Path(given).expanduser()
-        if not (path.is_dir() or path.is_file()):
-            cause = "it is not a regular file" if path.exists() else "no such file or folder"
-            raise RecordingError(f"{path}: {cause}")
-        for file in _search_folder(path) if path.is_dir() else [path]:
-            if file.suffix.lower() == sigmf_files.DATA:
-                file = file.with_suffix(sigmf_files.META)
-            if (key := file.absolute()) not in seen:
-                seen.add(key)
-                yield file
+        with blaming(path):
+            if not (path.is_dir() or path.is_file()):
+                raise RecordingError(
+                    "it is not a regular file" if path.exists() else "no such file or folder"
+                )
+        yield path
+
+
+def list_files(paths: Iterable[Path]) -> list[Path]:
+    """Each recording's file once, by the name that its reader takes."""
+    files: dict[str, Path] = {}
+    for path in paths:
+        if path.is_dir():
+            found = _search_folder(path)
+        elif path.suffix.lower() == sigmf.COLLECTION:
+            with blaming(path):
+                found = list(existing(sigmf.members(path)))
+        else:
+            found = [path]
+        for file in map(_leading_file, found):
+            files.setdefault(os.path.normpath(file.absolute()), file)
+    return list(files.values())
+
+
+def _leading_file(file: Path) -> Path:
+    """Of a pair of metadata and samples."""
+    if file.suffix.lower() == sigmf.DATA:
+        return file.with_suffix(sigmf.META.upper() if file.suffix.isupper() else sigmf.META)
+    if file.suffix == ".hdr" and file.with_suffix("").is_file():
+        return file.with_suffix("")
+    return file
 
 
 def _search_folder(top: Path) -> list[Path]:
@@ -79,32 +69,20 @@ def _search_folder(top: Path) -> list[Path]:
         folders[:] = sorted((name for name in folders if name[0] != "."), key=in_order)
         for name in sorted(names, key=in_order):
             file = Path(folder, name)
-            if name[0] != "." and file.suffix.lower() in _SUFFIXES:
+            # A pipe would never end.
+            if (
+                name[0] != "."
+                and name.lower().endswith(_SUFFIXES)
+                and (file.is_file() or not file.exists())
+            ):
                 found.append(file)
             else:
                 passed_over += 1
     if not found:
         raise RecordingError(
-            f"{top}: it holds no recordings; their names end in {', '.join(sorted(_SUFFIXES))}"
+            f"{top}: it holds no recordings; their names end in .sigmf-meta, .cf32, .cu8, .wav, "
+            ".npy or another suffix that the manual lists"
         )
     if passed_over:
         log.info("Files in %s that are not recordings, and are passed over: %d", top, passed_over)
     return found
-
-
-def _completed(found: Recording, sample_rate: float | None, frequency: float | None) -> Recording:
-    if found.sample_rate is not None and not 1 <= found.sample_rate <= 1e10:
-        raise RecordingError(f"its sample rate of {found.sample_rate:g} is not from 1 to 1e10")
-    captures = tuple(
-        replace(capture, frequency=_agreed("frequency", capture.frequency, frequency))
-        for capture in found.captures
-        if capture.count
-    )
-    rate = _agreed("sample-rate", found.sample_rate, sample_rate)
-    return replace(found, sample_rate=rate, captures=captures)
-
-
-def _agreed(option: str, stated: float | None, given: float | None) -> float | None:
-    if stated and given and not math.isclose(stated, given):
-        raise RecordingError(f"it states {stated:.12g}, but --{option} says {given:.12g}; drop it")
-    return stated or given

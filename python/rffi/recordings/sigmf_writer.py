@@ -14,7 +14,7 @@ import numpy as np
 from ..errors import RecordingError, SettingError
 from ..files import atomically, require_writable
 from ..receiver import Receiver
-from .sigmf_files import DATA, META, RECEIVER_KEY
+from .formats.sigmf import DATA, META, RECEIVER_KEY
 
 _SAMPLE = np.dtype("<c8")
 # Left free, so that the metadata can always be written.

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from sigmf import SigMFFile
 
-from ..recordings.sigmf_files import DATA, META
+from ..recordings.formats.sigmf import DATA, META
 from .impairments import Samples
 from .waveforms import Waveform
 

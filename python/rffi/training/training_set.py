@@ -2,6 +2,8 @@
 """Each device's bursts, cut by the same front end as in a flowgraph."""
 
 import logging
+import math
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -10,7 +12,7 @@ import numpy as np
 
 from ..errors import TrainingError
 from ..model.membership import FEWEST_BURSTS
-from ..recordings import Recording, common_tuning, read_windows
+from ..recordings import Recording, common_tuning, labelled, read_windows
 from ..windowing import Segment, Windowing
 
 log = logging.getLogger(__name__)
@@ -61,8 +63,9 @@ class TrainingSet:
     def require_enough_bursts(self) -> None:
         if len(self.devices) < 2:
             raise TrainingError(
-                f"training needs two devices or more, but found only {', '.join(self.devices)}; "
-                "put each device's recordings in a folder of its own"
+                f"{self.recordings[0].path}: training needs two devices or more, but found only "
+                f"{', '.join(self.devices)}; put each device's recordings in a folder of its own, "
+                "or give --labels"
             )
         for name, device in self.devices.items():
             if device.found < FEWEST_BURSTS:
@@ -80,11 +83,18 @@ def cut_bursts(
 ) -> TrainingSet:
     if not recordings:
         raise TrainingError("there are no recordings to train on")
+    recordings = labelled(recordings)
     sample_rate, frequency = common_tuning(recordings)
     windowing = Windowing.of(segment or "bursts", window_length).changed(max_windows=max_windows)
     # Bursts that are split on purpose would hide whether the signal pauses.
     whole = windowing if segment else Windowing.of("bursts", window_length)
     devices, unpaused_share = _cut(recordings, whole)
+    if passers_by := _passers_by(devices, recordings):
+        log.warning(
+            "Marked devices with too few bursts, and so left out: %s", ", ".join(passers_by)
+        )
+        recordings = [each for each in recordings if each.device not in passers_by]
+        devices = {name: own for name, own in devices.items() if name not in passers_by}
     has_bursts = all(device.ended >= FEWEST_BURSTS for device in devices.values())
     if segment is None and not has_bursts and unpaused_share > 0.5:
         windowing = windowing.changed("continuous", max_windows=max_windows)
@@ -94,29 +104,39 @@ def cut_bursts(
     return TrainingSet(devices, sample_rate, frequency, windowing, recordings)
 
 
+def _passers_by(devices: dict[str, DeviceBursts], recordings: Sequence[Recording]) -> list[str]:
+    """A decoder marks whoever it hears, not only the devices that were meant."""
+    on_their_own = {each.device for each in recordings if not each.marks}
+    few = [
+        name
+        for name, own in devices.items()
+        if own.found < FEWEST_BURSTS and name not in on_their_own
+    ]
+    return few if len(devices) - len(few) >= 2 else []
+
+
 def _cut(
     recordings: Sequence[Recording], windowing: Windowing
 ) -> tuple[dict[str, DeviceBursts], float]:
     """Also returns the share of the samples that lie in recordings which show no pauses."""
     names = dict.fromkeys(recording.device for recording in recordings)
     devices = {name: DeviceBursts(_SAMPLES_KEPT // len(names)) for name in names}
+    covered, unusable = [0] * len(recordings), Counter[Path]()
+    for windows, records in read_windows(recordings, windowing):
+        index, last = records["recording"][-1], records[-1]
+        recording = recordings[index]
+        if math.isfinite(last["power_db"]):
+            device = devices[recording.device]
+            device.add(windows, records, recording.run, recording.path)
+            device.ended += len(windows) < windowing.max_windows
+            covered[index] += windows.size
+        else:
+            unusable[recording.path] += 1
+    for path, count in unusable.items():
+        log.warning("%s: bursts left out for NaN or constant samples: %d", path, count)
     unpaused = 0
-    for recording in recordings:
-        device, run = devices[recording.device], recording.run
-        device.files += 1
-        device.samples += recording.sample_count
-        covered = unusable = 0
-        for windows, records in read_windows(recording, windowing):
-            if np.isfinite(records["power_db"][-1]):
-                device.add(windows, records, run, recording.path)
-                device.ended += len(windows) < windowing.max_windows
-                covered += windows.size
-            else:
-                unusable += 1
-        if unusable:
-            log.warning(
-                "%s: bursts left out for NaN or constant samples: %d", recording.path, unusable
-            )
-        if not 0 < covered < 0.9 * recording.sample_count:
-            unpaused += recording.sample_count
+    for recording, samples in zip(recordings, covered, strict=True):
+        devices[recording.device].files += 1
+        devices[recording.device].samples += (count := recording.sample_count)
+        unpaused += 0 if 0 < samples < 0.9 * count else count
     return devices, unpaused / max(1, sum(device.samples for device in devices.values()))

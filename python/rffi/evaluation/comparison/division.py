@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from ...errors import RecordingError, SettingError
-from ...recordings import Recording, common_tuning
+from ...recordings import Recording, common_tuning, labelled
 from ...recordings.names import in_order
 from .plan import Plan
 
@@ -18,6 +18,7 @@ class Division(NamedTuple):
 
 
 def divide(recordings: Sequence[Recording], plan: Plan) -> Division:
+    recordings = labelled(recordings)
     train_runs, test_runs = _choose_runs({each.run for each in recordings}, plan)
     groups = defaultdict(list)
     for recording in recordings:
@@ -76,9 +77,13 @@ def _cut(group: list[Recording], place: int) -> tuple[list[Recording], list[Reco
 
 
 def _require_distinct(train: list[Recording], test: list[Recording]) -> None:
-    trained_on = {each.digest(): each for each in train}
+    def identity(each: Recording) -> str:
+        # The devices of a marked file share its samples, but not its bursts.
+        return each.digest() + (each.device if each.marks else "")
+
+    trained_on = {identity(each): each for each in train}
     for recording in test:
-        if (digest := recording.digest()) and digest in trained_on:
+        if (digest := identity(recording)) and digest in trained_on:
             raise RecordingError(
                 f"{recording.path}: it would test on the samples that {trained_on[digest].path} "
                 "trains on; remove the copy"
