@@ -2,6 +2,7 @@
 """Devices and runs from folders, annotations, tables and rtl_433's packets."""
 
 import json
+import re
 import unicodedata
 
 import numpy as np
@@ -159,6 +160,11 @@ def table_of(bursts):
             "file,device,run,sample_start", "File Name, SENSOR ,Run,Sample Start"
         ).encode(),
         lambda text: text.replace("g001_2450M", "G001_2450m").replace("1/", "1\\").encode(),
+        lambda text: text.replace("Tür links", "Tür\xa0links", 1).encode(),
+        lambda text: re.sub(
+            r",(\d+)\n", lambda m: f",{int(m[1]):.{len(m[1]) - 1}E}\n", text
+        ).encode(),
+        lambda text: re.sub(r",(\d+)\n", lambda m: f',"{int(m[1]):,}"\n', text).encode(),
         lambda text: unicodedata.normalize("NFD", text).encode(),
         lambda text: text.replace("été", "C:/Users/x/été").encode(),
         lambda text: "gate".join(text.replace("gate", "GATE").split("GATE", 1)).encode(),

@@ -25,6 +25,7 @@ _HEADINGS = {
     "count": ("samplecount", "count", "length"),
 }
 _PLAIN = re.compile(r"\+?(\d{1,18})(?:[.,]0{1,2}|[.,]0{4,})?")
+_SCIENTIFIC = re.compile(r"(\d)[.,](\d{1,17})[eE]\+?(\d\d?)")
 _GROUPED = re.compile(r"\d{1,3}([,.'\u2019\s])\d{3}(?:\1\d{3}){0,4}")
 
 
@@ -81,11 +82,16 @@ def _entry(line: int, row: list[str], header: list[str], columns: dict[str, int]
         )
     if not cells.get("file"):
         raise RecordingError(f"line {line} names no file")
-    if not (device := as_label(cells.get("device", ""))):
+    if not (device := _name(cells.get("device", ""))):
         log.warning("Line %d of the labels names no device, and is passed over.", line)
         return None
     start, count = (_samples(line, cells.get(key, "")) for key in ("start", "count"))
-    return Entry(line, cells["file"], device, as_label(cells.get("run", "")), start, count)
+    return Entry(line, cells["file"], device, _name(cells.get("run", "")), start, count)
+
+
+def _name(cell: str) -> str:
+    """Text pasted from a web page has spaces that only look like the typed ones."""
+    return as_label(" ".join(cell.split()))
 
 
 def _samples(line: int, text: str) -> int | None:
@@ -93,6 +99,8 @@ def _samples(line: int, text: str) -> int | None:
         return None
     if match := _PLAIN.fullmatch(text):
         return int(match[1])
+    if (match := _SCIENTIFIC.fullmatch(text)) and len(match[2]) == int(match[3]):
+        return int(match[1] + match[2])  # No digit was rounded away.
     if _GROUPED.fullmatch(text) and not re.fullmatch(r"\d+[.,]000", text):
         return int(re.sub(r"\D", "", text))
     raise RecordingError(
