@@ -25,6 +25,10 @@ parameters:
   dtype: int
   default: '128'
   hide: ${ 'all' if input == 'frames' else 'none' }
+- id: save_strangers
+  label: Save Strangers In
+  dtype: dir_select
+  hide: part
 
 inputs:
 - label: in
@@ -46,7 +50,8 @@ asserts:
 
 templates:
   imports: from gnuradio import rffi
-  make: rffi.classifier(${model})
+  make: rffi.classifier(${model},
+    save_strangers=${save_strangers} or None)
   callbacks:
   - set_model(${model})
 

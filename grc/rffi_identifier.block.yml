@@ -39,6 +39,10 @@ parameters:
   dtype: int
   default: '0'
   hide: part
+- id: save_strangers
+  label: Save Strangers In
+  dtype: dir_select
+  hide: part
 
 inputs:
 - {domain: stream, dtype: complex}
@@ -59,7 +63,8 @@ asserts:
 templates:
   imports: from gnuradio import rffi
   make: rffi.identifier(${model}, ${sample_rate}, segment=${segment}, hop=${hop} or None,
-    max_windows=${max_windows} or None, frequency=${frequency} or None, live=${live})
+    max_windows=${max_windows} or None, frequency=${frequency} or None, live=${live},
+    save_strangers=${save_strangers} or None)
   callbacks:
   - set_model(${model})
 
@@ -68,7 +73,7 @@ documentation: |-
 
   Model is a file made by `rffi train`. Sample Rate is the stream's, and must be the model's or higher. A stream at another centre frequency is shifted, if it covers the enrolled signals. Give Frequency for a source that sends no rx_freq tag.
 
-  Each burst gives a PDU on `verdicts`. Its `status` is known, unknown or unsure, and `device` is the name when known.
+  Each burst gives a PDU on `verdicts`. Its `status` is known, unknown or unsure, and `device` is the name when known. A stranger's number is under `stranger`, and with Save Strangers In, its bursts are saved for `rffi enroll`.
 
   With a live radio, bursts that there is no time for are shed. `health` counts them, with overflows and clipping, once a second.
 

@@ -23,7 +23,7 @@ templates:
     ${gui_hint() % f'self.{id}.widget'}
 
 documentation: |-
-  A table of the devices heard: when last, how often, and by what margin. Strangers are in red, at the top.
+  A table of the devices heard: when last, how often, and by what margin. Strangers that have been heard three times are in red, at the top, and impostors in purple.
 
   The margin is the threshold minus the last burst's score: above zero is inside.
 

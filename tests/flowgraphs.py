@@ -6,7 +6,7 @@ import time
 import numpy as np
 import pmt
 from gnuradio import blocks, gr, rffi
-from gnuradio.rffi.rffi_python import RECORD
+from gnuradio.rffi.rffi_python import RECORD, as_dictionary
 from signals import RATE
 
 
@@ -90,6 +90,34 @@ def messages_of(model, samples, tags=(), between=(), most_items=None, **settings
 
 def verdicts_of(*arguments, **keywords):
     return [pmt.to_python(pmt.car(pdu)) for pdu in messages_of(*arguments, **keywords)]
+
+
+def pdu_of(samples, **metadata):
+    return pmt.cons(pmt.to_pmt(metadata), pmt.init_c32vector(len(samples), samples.astype("c8")))
+
+
+def through(block, port, messages, output=None):
+    """Run a message block until it has taken these, and return what it sent, as dictionaries."""
+    flowgraph, store = gr.top_block(), blocks.message_debug()
+    # A block is part of a flowgraph only through a connection.
+    flowgraph.msg_connect(
+        *(
+            (block, output, store, "store")
+            if output
+            else (blocks.message_strobe(pmt.PMT_T, 1000), "strobe", block, port)
+        )
+    )
+    for message in messages:
+        block.to_basic_block()._post(pmt.intern(port), message)
+    flowgraph.start()
+    wait_until(lambda: not block.to_basic_block().nmsgs(pmt.intern(port)))
+    block.to_basic_block()._post(
+        pmt.intern("system"), pmt.cons(pmt.intern("done"), pmt.from_long(1))
+    )
+    if not output:
+        flowgraph.stop()
+    flowgraph.wait()
+    return [as_dictionary(store.get_message(n)) for n in range(store.num_messages())]
 
 
 def column(verdicts, key):

@@ -1,15 +1,19 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 """Flowgraphs compiled by GNU Radio Companion's own compiler, and run."""
 
+import json
 import os
 import shutil
 import sys
 from pathlib import Path
 
 import numpy as np
+import pmt
 import pytest
 import yaml
-from commands import rffi_command
+import zmq
+from commands import rffi_command, stopped_command
+from flowgraphs import pdu_of
 from gnuradio import rffi
 from radio import on_air
 from signals import ENROLLED, FREQUENCY, RATE, second_day
@@ -25,7 +29,7 @@ from PyQt5 import Qt
 def wait_for_a_stranger(application):
     [table] = [each for each in application.allWidgets() if isinstance(each, Qt.QTableWidget)]
     counts = {}
-    while int(counts.get("STRANGERS", 0)) < 20:
+    while not any(int(count) >= 20 for name, count in counts.items() if "STRANGER" in name):
         application.processEvents(Qt.QEventLoop.WaitForMoreEvents)
         counts = {table.item(n, 0).text(): table.item(n, 2).text() for n in range(table.rowCount())}
     for name, count in counts.items():
@@ -70,8 +74,8 @@ def test_every_block_has_the_category_help_and_file_choosers(path):
     assert block["category"] == "[RFFI]"
     assert len(block["documentation"]) > 100
     for parameter in block["parameters"]:
-        if parameter["id"] in ("model", "path", "folder"):
-            assert parameter["dtype"] in ("file_open", "dir_select")
+        if parameter["id"] in ("model", "path", "folder", "file", "ca_file", "save_strangers"):
+            assert parameter["dtype"] in ("file_open", "file_save", "dir_select")
 
 
 def test_a_missing_model_is_an_error_in_companion(python, tmp_path):
@@ -125,6 +129,32 @@ def test_the_recording_example(compile_and_run, model, rtlsdr, tmp_path):
     [recording] = rffi.find_recordings(tmp_path / "run")
     assert (recording.device, recording.receiver) == ("door", rffi.Receiver("rtlsdr", gain_db=20))
     assert len(list(rffi.identify(model, [recording]))) >= 100
+
+
+def test_the_alerts_example(compile_and_run, model_path, scene_folder, tmp_path):
+    inputs = "--model", model_path, "--recordings", scene_folder / "run2"
+    log = tmp_path / "log.jsonl"
+    compile_and_run(
+        EXAMPLES / "alerting.grc", *inputs, "--log-file", log, "--address", f"ipc://{tmp_path}/s"
+    )
+    assert [json.loads(line)["alert"] for line in log.read_text().splitlines()] == ["stranger"]
+
+
+def test_the_claims_example(python, model_path, tmp_path):
+    python(shutil.which("grcc"), "-o", tmp_path, EXAMPLES / "claims.grc")
+    log, address = tmp_path / "log.jsonl", f"ipc://{tmp_path}/s"
+    with zmq.Context() as context, context.socket(zmq.PUB) as decoder:
+        decoder.bind(address)
+
+        def has_alerted(lines):
+            decoder.send(pmt.serialize_str(pdu_of(second_day(2, 1), claimed="device-1")))
+            return log.exists() and '"alert": "impostor"' in log.read_text()
+
+        arguments = "--model", model_path, "--decoder", address, "--log-file", log
+        stopped_command(
+            tmp_path / "claims.py", *arguments, when=has_alerted, program=[sys.executable]
+        )
+    assert json.loads(log.read_text().splitlines()[0])["status"] == "impostor"
 
 
 def test_the_replay_example(compile_and_run, model_path, scene_folder):

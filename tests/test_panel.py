@@ -33,7 +33,7 @@ def test_devices_are_counted_and_strangers_stand_out(model):
     flowgraph.run()
     rows = rows_of(shown)
     assert [(row[0].text(), row[2].text()) for row in rows] == [
-        ("STRANGERS", "3"),
+        ("STRANGER 1", "3"),
         ("device-1", "0"),
         ("device-2", "7"),
         ("device-3", "0"),
@@ -47,10 +47,10 @@ def test_devices_are_counted_and_strangers_stand_out(model):
 
 def test_a_backlog_is_dropped_and_counted_and_other_messages_are_ignored():
     shown = panel()
-    verdict = {"status": "known", "device": "<b>a\n", "score": 1.0, "threshold": 3.0}
+    verdict = {"status": "known", "device": "<b>\na", "score": 1.0, "threshold": 3.0}
     pdu = pmt.cons(pmt.to_pmt(verdict), pmt.to_pmt(noise(1).real))
     for message in [pdu] * 24_998 + [pmt.PMT_T, pmt.to_pmt({"status": 1})]:
         shown.to_basic_block()._post(pmt.intern("verdicts"), message)
     shown.stop()
-    assert [cell.text() for cell in rows_of(shown)[0][::2]] == ["<b>a\\n", "19,998", ""]
+    assert [cell.text() for cell in rows_of(shown)[0][::2]] == ["<b>\\na", "19,998", ""]
     assert "5,000 verdicts not shown" in shown.status.text()

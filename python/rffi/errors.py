@@ -51,3 +51,14 @@ def parsing(kind: str) -> Iterator[None]:
     except Exception as error:
         cause = " ".join(str(error).split())[:200] or type(error).__name__
         raise RecordingError(f"it is damaged, or is not {kind}: {cause}") from None
+
+
+@contextmanager
+def needing_extra(extra: str) -> Iterator[None]:
+    """Around imports of one of the optional sets of packages."""
+    try:
+        yield
+    except ModuleNotFoundError as error:
+        raise RffiError(
+            f"this needs {error.name}; in gr-rffi's source, run: pip install '.[{extra}]'"
+        ) from None

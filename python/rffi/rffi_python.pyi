@@ -51,5 +51,12 @@ class stft_framer(gr.sync_block):
     def __init__(self, settings: StftSettings) -> None: ...
 
 def publish_pdus(
-    block: gr.basic_block, port: str, columns: dict[str, list[Any]], vectors: np.ndarray
+    block: gr.basic_block,
+    port: str,
+    columns: dict[str, list[Any]],
+    vectors: np.ndarray,
+    bases: list[Any] = ...,
+    kept: set[str] = ...,
 ) -> None: ...
+def as_dictionary(message: Any) -> dict[str, Any] | None: ...
+def samples_of(message: Any) -> np.ndarray | None: ...

@@ -9,6 +9,14 @@ def printable(value: object) -> str:
     return "".join(char if char.isprintable() else ascii(char)[1:-1] for char in text)
 
 
+def as_cell(value: object) -> object:
+    """For a CSV file. A spreadsheet would run text that starts like a formula."""
+    if not isinstance(value, str):
+        return value
+    text = printable(value)
+    return f"'{text}" if text.lstrip().startswith(tuple("=+-@")) else text
+
+
 def hertz(value: float | None, unit: str = "Hz") -> str:
     if value is None:
         return "not stated"

@@ -4,6 +4,7 @@ pybind11_add_module(rffi_python NO_EXTRAS
     front_end.cc
     module.cc
     pdu_publisher.cc
+    pdu_reader.cc
     stft.cc)
 target_link_libraries(rffi_python PRIVATE gnuradio-rffi)
 set_target_properties(rffi_python PROPERTIES INSTALL_RPATH ${RFFI_RPATH})

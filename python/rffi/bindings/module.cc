@@ -7,6 +7,7 @@ void bind_front_end(py::module& m);
 void bind_burst_windower(py::module& m);
 void bind_stft(py::module& m);
 void bind_pdu_publisher(py::module& m);
+void bind_pdu_reader(py::module& m);
 
 PYBIND11_MODULE(rffi_python, m)
 {
@@ -17,4 +18,5 @@ PYBIND11_MODULE(rffi_python, m)
     bind_burst_windower(m);
     bind_stft(m);
     bind_pdu_publisher(m);
+    bind_pdu_reader(m);
 }

@@ -28,19 +28,30 @@ pmt::pmt_t to_pmt(py::handle value)
     return pmt::from_long(value.cast<long>());
 }
 
+// A row starts from its base, if there are any. Of a key in both, the base keeps only
+// those in `kept`.
 void publish_pdus(const gr::basic_block_sptr& block,
                   const std::string& port,
                   const py::dict& columns,
-                  const array<float>& vectors)
+                  const array<float>& vectors,
+                  const py::list& bases,
+                  const py::set& kept)
 {
     const auto rows = vectors.unchecked<2>();
     std::vector<pmt::pmt_t> metadata(rows.shape(0), pmt::make_dict());
+    for (size_t row = 0; row < bases.size(); row++)
+        metadata.at(row) = bases[row].cast<pmt::pmt_t>();
     // A dictionary grows at its front, so this keeps the keys in the order given.
     for (const py::handle name : py::list(columns.attr("__reversed__")())) {
         const pmt::pmt_t key = to_pmt(name);
         const py::list values = columns[name];
-        for (size_t row = 0; row < metadata.size(); row++)
-            metadata[row] = pmt::acons(key, to_pmt(values[row]), metadata[row]);
+        const bool is_kept = kept.contains(name);
+        for (size_t row = 0; row < metadata.size(); row++) {
+            if (row >= bases.size() || !pmt::dict_has_key(metadata[row], key))
+                metadata[row] = pmt::acons(key, to_pmt(values[row]), metadata[row]);
+            else if (!is_kept)
+                metadata[row] = pmt::dict_add(metadata[row], key, to_pmt(values[row]));
+        }
     }
 
     const py::gil_scoped_release unlocked;
@@ -61,5 +72,7 @@ void bind_pdu_publisher(py::module& m)
           py::arg("block"),
           py::arg("port"),
           py::arg("columns"),
-          py::arg("vectors"));
+          py::arg("vectors"),
+          py::arg("bases") = py::list(),
+          py::arg("kept") = py::set());
 }

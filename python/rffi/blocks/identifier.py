@@ -38,6 +38,7 @@ class identifier(gr.hier_block2):
         frequency: float | None = None,
         live: bool = False,
         receivers: Sequence[Receiver | None] = (),
+        save_strangers: str | os.PathLike | None = None,
     ) -> None:
         super().__init__(
             "identifier", gr.io_signature(1, 1, gr.sizeof_gr_complex), gr.io_signature(0, 0, 0)
@@ -57,7 +58,7 @@ class identifier(gr.hier_block2):
             live=live,
             target=card.channel,
         )
-        self.classifier = classifier(model, on_verdicts, receivers)
+        self.classifier = classifier(model, on_verdicts, receivers, save_strangers)
 
         self.connect(self, self.windower)
         self._framers = (

@@ -7,6 +7,7 @@ import pmt
 from PyQt5 import QtCore, QtGui, QtWidgets
 
 from ..model import Model
+from ..watching import kind_of
 from . import roster
 from .classifier import HEALTH_PORT, PORT
 from .message_sink import message_sink
@@ -14,7 +15,11 @@ from .message_sink import message_sink
 _REFRESH_MILLISECONDS = 250
 _FIGURE_ALIGNMENT = QtCore.Qt.AlignmentFlag.AlignRight | QtCore.Qt.AlignmentFlag.AlignVCenter
 # Text and background. Known devices keep the theme's colours.
-_COLOURS = {"unknown": ("#ffffff", "#c62828"), "unsure": ("#808080", None)}
+_COLOURS = {
+    "impostor": ("#ffffff", "#6a1b9a"),
+    "unknown": ("#ffffff", "#c62828"),
+    "unsure": ("#808080", None),
+}
 
 
 class panel(message_sink):
@@ -26,7 +31,6 @@ class panel(message_sink):
     def __init__(self, model: str | os.PathLike | Model | None = None) -> None:
         super().__init__("panel", {PORT: self.take_verdict, HEALTH_PORT: self.take_health})
         self._roster = roster.Roster(Model.load(model).card.devices if model else ())
-        self._keys = {key: pmt.intern(key) for key in roster.KEYS}
         self._health = ""
 
         self.table = QtWidgets.QTableWidget(0, len(roster.HEADINGS))
@@ -49,18 +53,14 @@ class panel(message_sink):
         timer.start(_REFRESH_MILLISECONDS)
 
     def take_verdict(self, message: pmt.pmt_base | None) -> None:
-        for pdu in self.with_waiting(PORT, message):
-            if pmt.is_pdu(pdu) and pmt.dict_has_key(facts := pmt.car(pdu), self._keys["status"]):
-                self._roster.add({name: _entry(facts, key) for name, key in self._keys.items()})
+        for verdict in self.dictionaries(PORT, message):
+            if kind_of(verdict) == "verdicts":
+                self._roster.add(verdict)
 
-    def take_health(self, message: pmt.pmt_base) -> None:
-        if pmt.is_dict(message) and pmt.dict_has_key(message, pmt.intern("throughput")):
-            self._health = roster.describe_health(pmt.to_python(message))
-
-    def stop(self) -> bool:
-        # The scheduler can see the end of the stream before the last verdicts.
-        self.take_verdict(None)
-        return True
+    def take_health(self, message: pmt.pmt_base | None) -> None:
+        for health in self.dictionaries(HEALTH_PORT, message):
+            if kind_of(health) == "health":
+                self._health = roster.describe_health(health)
 
     def refresh(self) -> None:
         rows = self._roster.rows()
@@ -70,14 +70,6 @@ class panel(message_sink):
                 self.table.setItem(number, column, _cell(text, row.status, is_figure=column > 0))
         missed = f", {self.missed:,} verdicts not shown" if self.missed else ""
         self.status.setText(self._health + missed)
-
-
-def _entry(facts: pmt.pmt_base, key: pmt.pmt_base) -> str | float | None:
-    """Several times as fast as pmt.to_python."""
-    value = pmt.dict_ref(facts, key, pmt.PMT_NIL)
-    if pmt.is_real(value):
-        return pmt.to_double(value)
-    return pmt.symbol_to_string(value) if pmt.is_symbol(value) else None
 
 
 def _cell(text: str, status: str, is_figure: bool) -> QtWidgets.QTableWidgetItem:

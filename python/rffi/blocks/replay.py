@@ -23,6 +23,7 @@ def identify(
     recordings: Sequence[Recording],
     segment: Segment | None = None,
     any_receiver: bool = False,
+    save_strangers: str | os.PathLike | None = None,
 ) -> Iterator[dict[str, Any]]:
     """Yield a verdict for each burst, in order, with its recording's path under `file`.
 
@@ -33,7 +34,12 @@ def identify(
     source = recording_source(at_model_rate(recordings, model.card.sample_rate, model.name))
     receivers = [] if any_receiver else [recording.receiver for recording in recordings]
     sink = identifier(
-        model, model.card.sample_rate, segment, on_verdicts=runner.put, receivers=receivers
+        model,
+        model.card.sample_rate,
+        segment,
+        on_verdicts=runner.put,
+        receivers=receivers,
+        save_strangers=save_strangers,
     )
     runner.flowgraph.connect(source, sink)
 

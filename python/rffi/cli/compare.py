@@ -8,11 +8,10 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Option
 
-from ..errors import SettingError, TrainingError
+from ..errors import SettingError, TrainingError, needing_extra
 from ..text import duration
 from . import options
 from .comparison_table import FIGURES, show_comparison
-from .extras import needing_extra
 from .reading import Finder, with_reading_options
 from .terminal import note
 

@@ -8,12 +8,12 @@ from typing import Annotated
 from typer import Option
 
 from .. import evaluation
+from ..errors import needing_extra
 from ..evaluation import Evaluation, Figure
 from ..evaluation.metrics import TITLES
 from ..files import require_writable
 from ..model import Model
 from . import options
-from .extras import needing_extra
 from .reading import Finder, with_reading_options
 from .terminal import note, progress, show_table
 

@@ -3,10 +3,13 @@
 
 import json
 from collections import Counter
-from typing import Any
+from typing import Annotated, Any
+
+from typer import Option
 
 from ..blocks import replay
 from ..model import Model
+from ..recordings.annotating import annotate
 from ..text import printable
 from . import options
 from .reading import Finder, with_reading_options
@@ -20,6 +23,10 @@ def identify(
     as_json: options.Json = False,
     segment: options.SegmentMode = None,
     any_receiver: options.AnyReceiver = False,
+    save_strangers: options.SaveStrangers = None,
+    with_annotations: Annotated[
+        bool, Option("--annotate", help="Add the verdicts to each recording's SigMF metadata.")
+    ] = False,
     *,
     find: Finder,
 ) -> None:
@@ -29,7 +36,10 @@ def identify(
     width = max(len("nearest"), *(len(printable(name)) for name in model.card.devices))
     line = f"{{:17}} {{:{width}}} {{:>7}} {{:>11}} {{:>8}} {{:>6}}  {{}}"
     statuses: Counter[str] = Counter()
-    for verdict in replay.identify(model, recordings, segment, any_receiver):
+    verdicts = replay.identify(model, recordings, segment, any_receiver, save_strangers)
+    if with_annotations:
+        verdicts = annotate(verdicts, recordings, model.card.band_edges, model.card.frequency)
+    for verdict in verdicts:
         if not (as_json or statuses):
             print(line.format("status", "nearest", "score", "start", "samples", "SNR", "file"))
         statuses[verdict["status"]] += 1
@@ -42,7 +52,7 @@ def _cells(verdict: dict[str, Any]) -> list[object]:
         return "-" if verdict[key] is None else f"{verdict[key]:.{places}f}"
 
     return [
-        ": ".join(filter(None, [verdict["status"], verdict["reason"]])),
+        ": ".join(str(verdict[key]) for key in ("status", "reason", "stranger") if verdict[key]),
         printable(verdict["nearest"] or "-"),
         figure("score", 3),
         verdict["sample_start"],

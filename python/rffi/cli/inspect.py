@@ -10,14 +10,13 @@ from typing import Annotated
 import numpy as np
 from typer import Argument, Option
 
-from ..errors import RecordingError, SettingError
+from ..errors import RecordingError, SettingError, needing_extra
 from ..files import require_writable
 from ..model import Model
 from ..model.rules import CalibratedRule
 from ..recordings import Recording, read_batches
 from ..text import hertz
 from ..windowing import Windowing
-from .extras import needing_extra
 from .findings import show_advice, show_devices
 from .reading import Finder, with_reading_options
 from .terminal import note, results, show_facts, show_table

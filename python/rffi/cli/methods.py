@@ -3,7 +3,7 @@
 
 import msgspec
 
-from .extras import needing_extra
+from ..errors import needing_extra
 from .terminal import results
 
 

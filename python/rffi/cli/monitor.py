@@ -1,24 +1,37 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 """rffi monitor"""
 
-import json
+import signal
 import sys
+import threading
+import time
 from collections import Counter
 from collections.abc import Generator, Iterator
 from contextlib import closing, suppress
-from typing import Any
+from functools import partial
+from pathlib import Path
+from typing import Annotated, Any
 
 from rich.console import Group
 from rich.live import Live
+from typer import Option
 
 from .. import live
 from ..blocks.roster import HEADINGS, Roster, describe_health
 from ..model import Model
+from ..watching import AlertRules, LogFile, Message, Outlet
+from ..watching.messages import json_lines
 from . import options
 from .reading import RawFormat
 from .terminal import count_statuses, note, results, stopping_as_on_ctrl_c, table
 
 _STYLES = {"unknown": "bold white on red", "unsure": "dim"}
+_ALERTS = {
+    "stranger": "stranger {stranger} has sent {bursts} bursts",
+    "silent": "{device} has been silent for {seconds:.0f} s",
+}
+
+_alerts, _outputs = (partial(Option, rich_help_panel=title) for title in ("Alerts", "Outputs"))
 
 
 def monitor(
@@ -32,9 +45,49 @@ def monitor(
     gain: options.Gain = None,
     antenna: options.Antenna = None,
     raw_format: RawFormat = None,
+    repeats: Annotated[
+        int, _alerts(help="Bursts of a stranger that make an alert.")
+    ] = AlertRules.repeats,
+    hold_off: Annotated[
+        float, _alerts(help="Seconds before the same alert comes again.")
+    ] = AlertRules.hold_off,
+    silent_after: Annotated[
+        float, _alerts(help="Seconds of silence that make an alert; 0 for never.")
+    ] = AlertRules.silent_after,
+    mute: Annotated[
+        list[str] | None, _alerts(help="A device's name or a stranger's number; repeat it.")
+    ] = None,
+    report_every: Annotated[
+        float, _alerts(help="Seconds between access reports. SIGUSR1 asks for one.")
+    ] = 0,
+    events: Annotated[
+        bool, _outputs("--events", help="Write alerts and reports as JSON lines.")
+    ] = False,
+    save_strangers: options.SaveStrangers = None,
+    log: Annotated[
+        Path | None, _outputs(help="Append all messages to NAME.jsonl or NAME.csv.")
+    ] = None,
+    zmq: Annotated[str | None, _outputs(metavar="ADDRESS", help="Publish them as PMTs.")] = None,
+    mqtt: Annotated[
+        str | None, _outputs(metavar="URL", help="Publish them to mqtts://HOST or mqtt://HOST.")
+    ] = None,
+    mqtt_ca: Annotated[
+        str | None, _outputs(metavar="FILE", help="The broker's certificate authority.")
+    ] = None,
+    name: Annotated[
+        str, _outputs(help="This receiver's name for MQTT; by default the host's.")
+    ] = "",
 ) -> None:
     """Show who is sending, until Ctrl-C. A radio is set as it was for the model."""
     model = Model.load(model_path)
+    rules = AlertRules(repeats, hold_off=hold_off, silent_after=silent_after, mute=mute or ())
+    outlets: list[Outlet] = [LogFile(log)] if log else []
+    if mqtt:
+        from ..watching.mqtt import Publisher
+
+        outlets.append(Publisher(mqtt, name, mqtt_ca))
+    request = threading.Event()
+    signal.signal(signal.SIGUSR1, lambda number, frame: request.set())
     source = live.open_source(
         spec,
         model,
@@ -44,26 +97,55 @@ def monitor(
         antenna=antenna,
         raw_format=raw_format,
     )
-    updates = live.monitor(model, source, segment, any_receiver)
-    shown = as_json_lines(updates) if as_json else _in_table(updates, Roster(model.card.devices))
+    updates = live.monitor(
+        model,
+        source,
+        segment,
+        any_receiver,
+        rules=rules,
+        report_period=report_every,
+        report_request=request,
+        save_strangers=save_strangers,
+        outlets=outlets,
+        zmq_address=zmq,
+    )
+    shown = (
+        as_json_lines(updates, as_json, events)
+        if as_json or events
+        else _in_table(updates, Roster(model.card.devices))
+    )
     statuses: Counter[str] = Counter()
     health: dict[str, Any] = {"shed": 0, "overflows": 0}
     with stopping_as_on_ctrl_c(), suppress(KeyboardInterrupt), closing(updates), closing(shown):
         for update in shown:
             statuses.update(verdict["status"] for verdict in update.verdicts)
             health = update.health
+            for event in update.alerts + update.reports:
+                note(_in_words(event))
     note(
         f"Verdicts: {count_statuses(statuses)}. Bursts shed: {health['shed']}. "
         f"Overflows: {health['overflows']}."
     )
 
 
-def as_json_lines(updates: Iterator[live.Update]) -> Generator[live.Update, None, None]:
+def as_json_lines(
+    updates: Iterator[live.Update], verdicts: bool = True, events: bool = False
+) -> Generator[live.Update, None, None]:
     for update in updates:
-        if update.verdicts:
-            sys.stdout.write("".join(f"{json.dumps(verdict)}\n" for verdict in update.verdicts))
+        if messages := update.verdicts * verdicts + (update.alerts + update.reports) * events:
+            sys.stdout.write(json_lines(messages))
             sys.stdout.flush()
         yield update
+
+
+def _in_words(event: Message) -> str:
+    clock = time.strftime("%H:%M:%S", time.localtime(event["time"]))
+    if "alert" in event:
+        unnamed = {} if event["stranger"] else {"stranger": "with no number"}
+        return f"{clock} ALERT: {_ALERTS[event['alert']].format_map(event | unnamed)}."
+    devices = ", ".join(each["device"] for each in event["devices"]) or "nobody"
+    absent, strangers = len(event["absent"]), len(event["strangers"])
+    return f"{clock} Access report: heard {devices}; absent: {absent}; strangers: {strangers}."
 
 
 def _in_table(updates: Iterator[live.Update], roster: Roster) -> Generator[live.Update, None, None]:

@@ -48,3 +48,6 @@ AnyReceiver = Annotated[
     bool,
     Option("--any-receiver", help="Name devices though the receiver is not the model's."),
 ]
+SaveStrangers = Annotated[
+    Path | None, Option(metavar="DIR", help="Save each stranger's bursts, for `rffi enroll`.")
+]

@@ -6,10 +6,10 @@ from typing import Annotated
 
 from typer import Option
 
+from ..errors import needing_extra
 from ..files import require_writable
 from ..text import hertz
 from . import options
-from .extras import needing_extra
 from .findings import show_advice, show_devices
 from .reading import Finder, with_reading_options
 from .terminal import note, notes, progress, table

@@ -7,7 +7,7 @@ import os
 from pathlib import Path
 
 from ..files import atomically
-from ..text import printable
+from ..text import as_cell
 from .outcomes import NOBODY, Outcomes
 
 _PLAIN = ["sample_start", "sample_count", "status", "reason"]
@@ -15,8 +15,8 @@ _PLAIN = ["sample_start", "sample_count", "status", "reason"]
 
 def write_scores(outcomes: Outcomes, path: str | os.PathLike) -> None:
     """A row for each burst. What is not known is left empty."""
-    names = [_as_text(name) for name in outcomes.model.card.devices]
-    sources = [[*map(_as_text, (r.path, r.device, r.run))] for r in outcomes.recordings]
+    names = [as_cell(name) for name in outcomes.model.card.devices]
+    sources = [[*map(as_cell, (str(r.path), r.device, r.run))] for r in outcomes.recordings]
     fields = ["recording", "sender", "nearest", "snr_db", "score", "scores", *_PLAIN]
     with atomically(Path(path)) as scratch, scratch.open("w", newline="", encoding="utf-8") as file:
         writer = csv.writer(file)
@@ -27,9 +27,3 @@ def write_scores(outcomes: Outcomes, path: str | os.PathLike) -> None:
             numbers = ("" if math.isnan(each) else each for each in (snr_db, score, *scores))
             name = "" if nearest == NOBODY else names[nearest]
             writer.writerow([*sources[recording], int(sender != NOBODY), *plain, name, *numbers])
-
-
-def _as_text(value: object) -> str:
-    """A spreadsheet would run a cell that starts like a formula."""
-    text = printable(value)
-    return f"'{text}" if text.lstrip().startswith(tuple("=+-@")) else text

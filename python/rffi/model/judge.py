@@ -108,7 +108,7 @@ class Judge:
         }
         unfit = unmeasurable | {
             "noise": decision.is_noise | np.isneginf(bursts["power_db"]),
-            "short": bursts["window_samples"] < card.min_samples,
+            "short": bursts["window_samples"] < max(card.min_samples, card.windowing.window_length),
             "weak": bursts["snr_db"] < card.min_snr_db,
         }
         doubts = unfit | {
@@ -143,7 +143,9 @@ class Judge:
             "model_id": [self.model.id] * count,
         }
         is_sound = ~(np.logical_or.reduce(holds[: len(unfit)]) | decision.is_unfamiliar)
-        return Verdicts(columns, card.devices, scores, decision.fingerprints, is_sound)
+        return Verdicts(
+            columns, card.devices, scores, decision.fingerprints, is_sound, decision.trust
+        )
 
 
 def _names(names: list[str], indices: np.ndarray, given: np.ndarray) -> list[str | None]:

@@ -16,6 +16,7 @@ class Verdicts:
     scores: np.ndarray  # (bursts, devices); NaN where a burst could not be measured
     fingerprints: np.ndarray  # (bursts, dimensions)
     is_sound: np.ndarray  # whether a burst's fingerprint is fit to enrol
+    trust: np.ndarray | None  # as in Decision
 
     def __len__(self) -> int:
         return len(self.scores)

@@ -41,6 +41,13 @@ class Decision:
     is_noise: np.ndarray | bool = False
     is_close: np.ndarray | bool = False  # a second device fits almost as well as the nearest
     is_unfamiliar: np.ndarray | bool = False  # unlike the signals that the model was fitted on
+    # What a squared difference in each dimension counts for, where those are deviations.
+    trust: np.ndarray | None = None
+
+
+def is_far(score: float, threshold: float) -> bool:
+    """Whether it is too far over the threshold for an enrolled device's stray burst."""
+    return score > 1.5 * threshold > 0
 
 
 class BaseRule(Struct, frozen=True, dict=True, tag_field="kind"):
@@ -52,6 +59,10 @@ class BaseRule(Struct, frozen=True, dict=True, tag_field="kind"):
     @property
     def head_samples(self) -> int:
         return 0
+
+    def outranks(self, score: float, other: float) -> bool:
+        """Whether the device with `score` is clearly the likelier sender."""
+        return score < other
 
     def decide_with(self, features: np.ndarray, context: Context) -> Decision:
         """Most rules need no context."""

@@ -78,6 +78,9 @@ class MahalanobisRule(CalibratedRule, frozen=True, tag="mahalanobis"):
     def _all_means(self) -> np.ndarray:
         return np.array([*self.means.values(), *_device_means(self.revoked).values()])
 
+    def outranks(self, score: float, other: float) -> bool:
+        return other**2 - score**2 > _LEAD
+
     def decide_with(self, features: np.ndarray, context: Context) -> Decision:
         return self.decide_on(self.fingerprinter(features, context), context)
 
@@ -91,13 +94,12 @@ class MahalanobisRule(CalibratedRule, frozen=True, tag="mahalanobis"):
             np.maximum(misfit, _CLEAN)[:, None] * scatter, _CLEAN * scatter + noise
         )
         precisions = weights / (drift + shortness[:, None] * widened)
-        gaps = np.nan_to_num(readings.traits[:, None] - self._all_means)
-        squares = np.einsum("nkt,nkt,nt->nk", gaps, gaps, precisions)
-
         # An unusual burst may be two that collided, whose mean looks like a third device. It earns
         # no name, and only its offset is trusted to make it a stranger.
         is_unusual = misfit > _UNUSUAL
-        squares[is_unusual] = (np.square(gaps[:, :, 0]) * precisions[:, :1])[is_unusual]
+        precisions[is_unusual, 1:] = 0
+        gaps = np.nan_to_num(readings.traits[:, None] - self._all_means)
+        squares = np.einsum("nkt,nkt,nt->nk", gaps, gaps, precisions)
         is_unread = np.isnan(readings.traits) @ weights > _MOST_UNREAD * weights.sum()
 
         count = len(self.means)
@@ -113,6 +115,7 @@ class MahalanobisRule(CalibratedRule, frozen=True, tag="mahalanobis"):
             is_noise=readings.is_noise,
             is_close=rivals.sum(axis=1) > 1,
             is_unfamiliar=is_unusual | is_unread,
+            trust=precisions / np.where(self.precisions, self.precisions, 1),
         )
 
     @cached_property

@@ -31,6 +31,8 @@ log = logging.getLogger(__name__)
 
 META, DATA, COLLECTION = ".sigmf-meta", ".sigmf-data", ".sigmf-collection"
 RECEIVER_KEY = "rffi:receiver"
+# On annotations that are verdicts. A model's guesses must never become labels.
+GENERATOR = "gr-rffi identify"
 
 _Count = Annotated[int, Meta(ge=0, le=1 << 62)]
 _Shape = TypeVar("_Shape")
@@ -59,6 +61,7 @@ class _Annotation(Struct):
     start: _Count = field(name="core:sample_start", default=0)
     count: _Count | None = field(name="core:sample_count", default=None)
     label: str | int | None = field(name="core:label", default=None)
+    generator: str | None = field(name="core:generator", default=None)
 
 
 class _Metadata(Struct):
@@ -177,7 +180,9 @@ def _marks(metadata: _Metadata) -> Marks | None:
     marks = [
         Mark(each.start - metadata.overall.offset, each.count, label)
         for each in metadata.annotations
-        if each.label is not None and (label := as_label(str(each.label)))
+        if each.generator != GENERATOR
+        and each.label is not None
+        and (label := as_label(str(each.label)))
     ]
     return Marks.of(marks) if marks else None
 

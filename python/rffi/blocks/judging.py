@@ -1,0 +1,76 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""What the Classifier and the PDU Identifier share: the judge, and all that outlives a model."""
+
+import logging
+import os
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from ..model import Judge, Model, Verdicts
+from ..model.strangers import Strangers
+from ..receiver import Receiver, is_another
+from .model_swap import ModelSwap
+from .stranger_files import StrangerFiles
+
+log = logging.getLogger(__name__)
+
+# These reasons point at the set-up, not at one burst, so each is explained once.
+_ADVICE = {
+    "damaged": "Some samples are NaN or infinite, and their bursts are not judged. "
+    "Check the source, and the format of any raw file.",
+    "rate": "The samples come at {rx_rate:.12g} S/s, but the model is for "
+    "{card.sample_rate:.12g} S/s, so no device is named. After a resampler, block the stale "
+    "rx_rate tag with a Tag Gate.",
+    "frequency": "The receiver is tuned to {rx_freq:.12g} Hz, but the model's signals lie from "
+    "{card.band_edges[0]:+.0f} to {card.band_edges[1]:+.0f} Hz of {card.frequency:.12g} Hz, so no "
+    "device is named. After a frequency shift, block the stale rx_freq tag with a Tag Gate.",
+    "receiver": "The samples are from another receiver than the model's {card.receivers[0]}. Its "
+    "oscillator moves every carrier offset, so no device is named. Train on this receiver or, if "
+    "the two share a clock, use --any-receiver.",
+}
+
+
+class Judging:
+    def __init__(
+        self,
+        model: Model,
+        receivers: Sequence[Receiver | None] = (),
+        save_strangers: str | os.PathLike | None = None,
+    ) -> None:
+        self.judge, self.swap = Judge(model, receivers), ModelSwap(model)
+        self.judged = 0
+        self._receivers, self._strangers = receivers, Strangers()
+        own = next((each for each in receivers if not is_another(each, model.card.receivers)), None)
+        self._files = StrangerFiles(save_strangers, model, own) if save_strangers else None
+        self._advice_left = dict(_ADVICE)
+
+    def feed(self, windows: np.ndarray, records: np.ndarray) -> Verdicts:
+        verdicts = self.judge.feed(windows, records)
+        self._strangers.number(verdicts)
+        if self._files:
+            self._files.take(windows, records, verdicts)
+        self.judged += len(verdicts)
+        reasons = verdicts.columns["reason"]
+        for reason in self._advice_left.keys() & reasons:
+            self.advise(reason, verdicts.rows()[reasons.index(reason)])
+        return verdicts
+
+    def change_model(self) -> None:
+        """To the one that is ready, unless a burst is half judged."""
+        if self.swap.ready and self.judge.is_between_bursts:
+            old, new = self.judge.model, self.swap.ready.pop()
+            self.judge = Judge(new, self._receivers)
+            # Enrolling and revoking keep the traits, and so the strangers' numbers.
+            if getattr(old.card.rule, "traits", None) != getattr(new.card.rule, "traits", None):
+                self._strangers.forget()
+            log.info("Now judging with %s (model %s).", new.name, new.id)
+
+    def advise(self, reason: str | None, facts: dict[str, Any]) -> None:
+        if reason in self._advice_left:
+            log.warning(self._advice_left.pop(reason).format(card=self.judge.model.card, **facts))
+
+    def close(self) -> None:
+        if self._files:
+            self._files.close()
