@@ -8,20 +8,22 @@ import sys
 import tempfile
 from collections import Counter
 from dataclasses import replace
-from itertools import islice
+from itertools import cycle, islice
 from pathlib import Path
 
+import joblib
 import numpy as np
 import pmt
 from gnuradio import blocks, gr, rffi
-from gnuradio.rffi import simulation, training
+from gnuradio.rffi import rffi_python, simulation, training
 from gnuradio.rffi.cli.terminal import show_table
-from gnuradio.rffi.rffi_python import as_dictionary
 from gnuradio.rffi.watching import AlertRules, Watch
 
 ENROLLED, STRANGERS = range(1, 13), range(13, 16)
 TRAINING_BURSTS, QUIET_BURSTS = 100, 17_000
 SECONDS_A_BURST = 5  # twelve nodes that send once a minute
+# The rate is for another day. Within a run, the second rejects about 2%.
+FALSE_REJECTS = (0.02, 0.1)
 
 
 class Air:
@@ -31,7 +33,8 @@ class Air:
         self.folder, self.rng = folder, np.random.default_rng(seed)
         scene = simulation.Scene(devices=len(ENROLLED), runs=1, bursts=TRAINING_BURSTS, seed=seed)
         simulation.simulate(folder / "train", scene)
-        self.model = training.train(training.collect_bursts(rffi.find_recordings(folder / "train")))
+        model = training.train(training.collect_bursts(rffi.find_recordings(folder / "train")))
+        self.models = [rffi.calibrate(model, rate) for rate in FALSE_REJECTS]
         endless = replace(scene, bursts=10**6)
         self.streams = {
             number: islice(endless.receive(number, 1), 2 * TRAINING_BURSTS, None)
@@ -45,23 +48,24 @@ class Air:
     def turns(self, senders, rounds):
         return np.concatenate([self.rng.permutation(senders) for _ in range(rounds)]).tolist()
 
-    def judged(self, senders, model=None, **settings):
-        with (path := self.folder / "air.cf32").open("wb") as file:
+    def recorded(self, senders):
+        with (path := self.folder / f"{len(senders)}.cf32").open("wb") as file:
             for number in senders:
                 np.concatenate(self.send(number)).astype(np.complex64).tofile(file)
-        recordings = rffi.find_recordings(path, sample_rate=5e6)
-        verdicts = list(rffi.identify(model or self.model, recordings, **settings))
-        assert len(verdicts) == len(senders)
-        return verdicts
+        return rffi.find_recordings(path, sample_rate=5e6)
 
 
 def alerting(air):
     """A day of enrolled devices, and then a stranger among them for 50 rounds."""
     quiet = air.turns(ENROLLED, QUIET_BURSTS // len(ENROLLED) + 1)[:QUIET_BURSTS]
     senders = quiet + air.turns([*ENROLLED, STRANGERS[0]], 50)
+    day = air.recorded(senders)
+    return [alerts_on(list(rffi.identify(model, day)), senders, model) for model in air.models]
+
+
+def alerts_on(verdicts, senders, model):
     place, alerts = 0, []
-    watch = Watch(AlertRules(), air.model.card.devices, clock=lambda: place * SECONDS_A_BURST)
-    verdicts = air.judged(senders)
+    watch = Watch(AlertRules(), model.card.devices, clock=lambda: place * SECONDS_A_BURST)
     for place, verdict in enumerate(verdicts):
         alerts += [place for _ in watch.hear(verdict) + watch.silences()]
     later = [each for each in alerts if each >= QUIET_BURSTS]
@@ -82,7 +86,12 @@ def numbering(air):
     senders = []
     for _ in range(3):
         senders += air.turns([*ENROLLED, *STRANGERS], 20) + air.turns(ENROLLED, 50)
-    verdicts = air.judged(senders, save_strangers=air.folder / "saved")
+    day = air.recorded(senders)
+    return [numbers_in(air, day, senders, model) for model in air.models]
+
+
+def numbers_in(air, day, senders, model):
+    verdicts = list(rffi.identify(model, day, save_strangers=air.folder / model.id))
     pairs = Counter(
         (sender, v["stranger"])
         for v, sender in zip(verdicts, senders, strict=True)
@@ -94,8 +103,8 @@ def numbering(air):
             numbers[sender] = number
     kept = sum(pairs[pair] for pair in numbers.items())
     sender, number = next(iter(numbers.items()))
-    saved = rffi.find_recordings(air.folder / "saved", devices=[f"stranger-{number}"])
-    again = air.judged([sender] * 50, rffi.enroll(air.model, saved))
+    saved = rffi.find_recordings(air.folder / model.id, devices=[f"stranger-{number}"])
+    again = rffi.identify(rffi.enroll(model, saved), air.recorded([sender] * 50))
     return {
         "Own number": kept / sum(each in STRANGERS for each in senders),
         "Of the unknown": kept / pairs.total(),
@@ -103,8 +112,8 @@ def numbering(air):
     }
 
 
-def impostor_share(air, claims, pool):
-    identifier, store = rffi.pdu_identifier(air.model, pool=pool), blocks.message_debug()
+def impostor_share(air, model, claims, pool):
+    identifier, store = rffi.pdu_identifier(model, pool=pool), blocks.message_debug()
     flowgraph, block = gr.top_block(), identifier.to_basic_block()
     flowgraph.msg_connect(identifier, "verdicts", store, "store")
     for sender, claimed in claims:
@@ -117,7 +126,10 @@ def impostor_share(air, claims, pool):
     flowgraph.run()
     assert store.num_messages() == len(claims)
     return np.mean(
-        [as_dictionary(store.get_message(n))["status"] == "impostor" for n in range(len(claims))]
+        [
+            rffi_python.as_dictionary(store.get_message(n))["status"] == "impostor"
+            for n in range(len(claims))
+        ]
     )
 
 
@@ -128,25 +140,31 @@ def claiming(air):
         "Enrolled liar": [(a, b) for a in ENROLLED for b in ENROLLED if a != b for _ in range(4)],
         "Lying stranger": [(a, b) for a in STRANGERS for b in ENROLLED for _ in range(4)],
     }
-    return {
-        f"{name}{', pool 4' * (pool > 1)}": impostor_share(air, claims, pool)
-        for pool in (1, 4)
-        for name, claims in cases.items()
-    }
+    return [
+        {
+            f"{name}{', pool 4' * (pool > 1)}": impostor_share(air, model, claims, pool)
+            for pool in (1, 4)
+            for name, claims in cases.items()
+        }
+        for model in air.models
+    ]
+
+
+def draw(seed):
+    """For each experiment, its figures at each rate."""
+    with tempfile.TemporaryDirectory() as folder:
+        air = Air(Path(folder), seed)
+        return [each for experiment in (alerting, numbering, claiming) for each in experiment(air)]
 
 
 def main(first_seed=0, draws=10):
     seeds = range(int(first_seed), int(first_seed) + int(draws))
-    figures = {alerting: [], numbering: [], claiming: []}
-    for seed in seeds:
-        with tempfile.TemporaryDirectory() as folder:
-            air = Air(Path(folder), seed)
-            for experiment, own in figures.items():
-                own.append(experiment(air))
-    for own in figures.values():
+    tables = zip(*joblib.Parallel(-1)(map(joblib.delayed(draw), seeds)), strict=True)
+    for own, rate in zip(tables, cycle(FALSE_REJECTS)):
         values = np.array([list(each.values()) for each in own], float)
         rows = zip([*seeds, "Mean"], [*values, np.nanmean(values, axis=0)], strict=True)
-        show_table(["Seed", *own[0]], [[name, *(f"{x:.3g}" for x in row)] for name, row in rows])
+        cells = [[name, *(f"{x:.3g}" for x in row)] for name, row in rows]
+        show_table([f"Seed, at {rate:.0%}", *own[0]], cells)
 
 
 if __name__ == "__main__":

@@ -1,125 +1,287 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
-"""Times each way of getting verdicts, as a ratio to the baseline in the same run."""
+"""Times each way of using gr-rffi, as a ratio to a peer in the same run.
+
+speed.py [WORD...]    only the rows with one of these words in their names
+"""
 
 import statistics
 import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Callable
+from functools import cache, cached_property, partial
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
-from baseline import BATCH, WINDOW, FixedBatchBlock, published_graph
+import peers
+import pmt
 from gnuradio import blocks, gr, rffi
 from gnuradio.rffi import simulation, training
-from gnuradio.rffi.cli.terminal import note, results, table
+from gnuradio.rffi.cli.terminal import note, show_table
+from gnuradio.rffi.rffi_python import RECORD
+from gnuradio.rffi.simulation.impairments import add_noise
+from gnuradio.rffi.training.quantising import in_int8
+from gnuradio.rffi.training.split import split_by_time
+from msgspec.structs import replace
+from peers import seconds_of
 
-REQUIRED_RATIO = 20
-SAMPLES = 1 << 26
-BASELINE_SAMPLES = 1 << 21
-SHORT_BURST = 2 * WINDOW
-ROUNDS = 3
-
-
-def seconds_of(action: Callable[[], object]) -> float:
-    started = time.perf_counter()
-    action()
-    return time.perf_counter() - started
+RATE, SAMPLES, ROUNDS = 5e6, 1 << 26, 3
+SCENE = simulation.Scene(devices=5, runs=1)
 
 
-def time_baseline(graph: bytes, path: Path) -> float:
-    flowgraph, network = gr.top_block(), FixedBatchBlock(graph)
-    flowgraph.connect(
-        blocks.file_source(gr.sizeof_gr_complex * BATCH * WINDOW, str(path)),
-        network,
-        blocks.null_sink(gr.sizeof_float * BATCH * 4),
+class Row(NamedTuple):
+    name: str
+    own: object  # These two return samples a second.
+    peer_name: str
+    peer: object
+    least: float | None = None
+
+
+class Bench:
+    """Simulated OFDM from another run than the models', and the ways to time it."""
+
+    def __init__(self, folder):
+        self.folder = folder
+        simulation.simulate(folder / "scene", SCENE)
+        self.recordings = rffi.find_recordings(folder / "scene")
+        self.model = training.train(training.collect_bursts(self.recordings))
+        self.model.save(folder / "model.onnx")
+        heard = (SCENE.receive(number + 1, 2) for number in range(SCENE.devices))
+        self.bursts = [x for stretches in heard for x, is_burst in stretches if is_burst]
+        self.file = cache(self._file)
+
+    def _file(self, burst, gap, samples=SAMPLES):
+        """Bursts of this length, with this much quiet after each."""
+        quiet = 0.1 * add_noise(np.zeros(gap, np.complex64), 20, np.random.default_rng(0))
+        parts = [part for x in self.bursts for part in (np.resize(x, burst), quiet)]
+        path = self.folder / f"{burst}-{gap}-{samples}" / "device-1" / "x_2450M_5000k.cf32"
+        path.parent.mkdir(parents=True)
+        np.resize(np.concatenate(parts).astype(np.complex64), samples).tofile(path)
+        return path
+
+    @cached_property
+    def kis(self):
+        """Briefly trained, since only its speed counts here. test_methods.py checks int8."""
+        settings = training.Settings("kis", time_budget=2)
+        found = training.collect_bursts(self.recordings, settings)
+        job = training.TrainingJob(found, settings)
+        return in_int8(job.model(job.learn()), split_by_time(found))
+
+    @cached_property
+    def crowd(self):
+        """The five devices, and 995 more with other offsets."""
+        rule = self.model.card.rule
+        first = rule.enrolments[0]
+        more = [
+            replace(first, device=f"more-{n}", mean=[0.01 + n / 5000, *first.mean[1:]])
+            for n in range(995)
+        ]
+        rule = replace(rule, enrolments=rule.enrolments + more)
+        return self.model.with_card(replace(self.model.card, rule=rule, devices=[*rule.means]))
+
+    def flowgraph(self, path, share, model=None, **settings):
+        """A stock File Source, the Identifier and a subscriber, so that every message is built."""
+        judged = []
+        identifier = rffi.identifier(
+            model or self.model,
+            RATE,
+            on_verdicts=lambda batch: judged.extend(batch.columns["sample_count"]),
+            **settings,
+        )
+        flowgraph, subscriber = gr.top_block(), blocks.message_debug()
+        flowgraph.connect(peers.source(path), identifier)
+        flowgraph.msg_connect(identifier, "verdicts", subscriber, "store")
+        rate = peers.rate_of(flowgraph, path)
+        if sum(judged) < share * peers.samples_in(path):
+            sys.exit(f"Only {sum(judged)} samples of {path} were judged.")
+        return rate
+
+    def pdus(self, length, count):
+        identifier, flowgraph, subscriber = (
+            rffi.pdu_identifier(self.model),
+            gr.top_block(),
+            blocks.message_debug(),
+        )
+        flowgraph.msg_connect(identifier, "verdicts", subscriber, "store")
+        block, claim = identifier.to_basic_block(), pmt.to_pmt({"claimed": "device-1"})
+        pdu = pmt.cons(
+            claim, pmt.init_c32vector(length, self.bursts[0][:length].astype(np.complex64))
+        )
+        for _ in range(count):
+            block._post(pmt.intern("pdus"), pdu)
+        started = time.perf_counter()
+        flowgraph.start()
+        while subscriber.num_messages() < count:
+            time.sleep(0.005)
+        seconds = time.perf_counter() - started
+        flowgraph.stop()
+        flowgraph.wait()
+        return length * count / seconds
+
+
+def windower(path):
+    flowgraph, block = gr.top_block(), rffi.burst_windower(RATE)
+    flowgraph.connect(peers.source(path), block, blocks.null_sink(128 * 8))
+    flowgraph.connect((block, 1), blocks.null_sink(RECORD.itemsize))
+    return peers.rate_of(flowgraph, path)
+
+
+def framer(path):
+    flowgraph = gr.top_block()
+    flowgraph.connect(peers.source(path, 768), rffi.stft_framer(), blocks.null_sink(64 * 89 * 4))
+    return peers.rate_of(flowgraph, path)
+
+
+def command(*arguments):
+    words = ["rffi", *map(str, arguments)]
+    return seconds_of(
+        partial(
+            subprocess.run, words, check=True, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL
+        )
     )
-    return BASELINE_SAMPLES / seconds_of(flowgraph.run)
 
 
-def time_flowgraph(model: rffi.Model, path: Path, judged_share: float, **settings: object) -> float:
-    """Stock File Source, Identifier, and a subscriber, so that every message is built."""
-    judged: list[int] = []
-    identifier = rffi.identifier(
-        model,
-        model.card.sample_rate,
-        on_verdicts=lambda batch: judged.extend(batch.columns["sample_count"]),
-        **settings,
+def rows_of(bench):
+    file, model, graph = bench.file, bench.folder / "model.onnx", peers.published_graph()
+
+    def baseline():
+        return peers.fixed_batches(graph, file(3840, 0, 1 << 21))
+
+    def half_full(samples=SAMPLES):
+        return file(4096, 4096, samples)
+
+    def bare():
+        return bench.flowgraph(half_full(), 0.45)
+
+    def function():
+        found = rffi.find_recordings(half_full())
+        return SAMPLES / seconds_of(lambda: sum(1 for _ in rffi.identify(bench.model, found)))
+
+    sparse, frames, large = (
+        partial(file, 4096, 400_000),
+        partial(file, 3840, 0, 768 << 13),
+        8 * SAMPLES,
     )
-    flowgraph, subscriber = gr.top_block(), blocks.message_debug()
-    flowgraph.connect(blocks.file_source(gr.sizeof_gr_complex, str(path)), identifier)
-    flowgraph.msg_connect(identifier, "verdicts", subscriber, "store")
-    seconds = seconds_of(flowgraph.run)
-    samples = path.stat().st_size // gr.sizeof_gr_complex
-    if sum(judged) < judged_share * samples:
-        sys.exit(f"Only {sum(judged)} of {samples} samples were judged.")
-    return samples / seconds
-
-
-def time_network(model: rffi.Model, path: Path) -> float:
-    windows = np.fromfile(path, np.complex64).reshape(-1, 2048, WINDOW)
-    return windows.size / seconds_of(lambda: [len(model.network.features(w)) for w in windows])
-
-
-def time_function(model: rffi.Model, path: Path) -> float:
-    return SAMPLES / seconds_of(
-        lambda: list(rffi.identify(model, rffi.find_recordings(path), "continuous"))
-    )
-
-
-def time_command(*arguments: object) -> float:
-    command = ["rffi", "identify", "--json", *map(str, arguments)]
-    return seconds_of(lambda: subprocess.run(command, check=True, capture_output=True))
-
-
-def write_signal(path: Path, scene: simulation.Scene, samples: int) -> Path:
-    heard = np.concatenate([stretch for stretch, _ in scene.receive(device=1, run=2)])
-    np.resize(heard, samples).tofile(path)
-    return path
-
-
-def main(folder: Path) -> None:
-    note("Training a model.")
-    simulation.simulate(folder / "scene", simulation.Scene(devices=5, runs=1))
-    found = training.collect_bursts(rffi.find_recordings(folder / "scene"))
-    model = training.train(found)
-    model.save(model_path := folder / "model.onnx")
-    graph = published_graph()
-
-    endless_scene, bursty_scene = simulation.Scene(continuous=True), simulation.Scene()
-    endless = write_signal(folder / "endless.cf32", endless_scene, SAMPLES)
-    part = write_signal(folder / "part.cf32", endless_scene, SAMPLES // 4)
-    brief = write_signal(folder / "brief.cf32", endless_scene, BASELINE_SAMPLES)
-    bursty = write_signal(folder / "bursty.cf32", bursty_scene, SAMPLES)
-    small = write_signal(folder / "small.cf32", bursty_scene, 100_000)
-
-    cases = {
-        "Baseline": lambda: time_baseline(graph, brief),
-        "Flowgraph, every window": lambda: time_flowgraph(model, endless, 1, segment="continuous"),
-        "Flowgraph, bursts fill half the time": lambda: time_flowgraph(model, bursty, 0.4),
-        f"Flowgraph, a verdict every {SHORT_BURST} samples": lambda: time_flowgraph(
-            model, part, 1, segment="continuous", max_windows=SHORT_BURST // WINDOW
+    return [
+        Row(
+            "Every window",
+            lambda: bench.flowgraph(file(3840, 0), 1, segment="continuous"),
+            "baseline",
+            baseline,
+            50,
         ),
-        "The network alone, on one core": lambda: time_network(model, part),
-        "rffi.identify(), every window": lambda: time_function(model, endless),
-        "rffi identify, every window, with start-up": lambda: (
-            SAMPLES / time_command(model_path, endless, "--segment", "continuous")
+        Row(
+            "kis in int8, every window",
+            lambda: bench.flowgraph(file(3840, 0, 1 << 22), 1, bench.kis, segment="continuous"),
+            "baseline",
+            baseline,
+            2.5,
         ),
-    }
-    note(f"Timing {ROUNDS} rounds.")
-    rounds = [[case() for case in cases.values()] for _ in range(ROUNDS)]
-    rates = [statistics.median(column) for column in zip(*rounds, strict=True)]
-    rows = [
-        (name, f"{rate / 1e6:.2f}", f"{rate / rates[0]:.0f}x")
-        for name, rate in zip(cases, rates, strict=True)
+        Row("4,096-sample bursts, half full", bare, "baseline", baseline),
+        Row(
+            "4,096-sample bursts, 1% full",
+            lambda: bench.flowgraph(sparse(), 0.009),
+            "baseline",
+            baseline,
+        ),
+        Row(
+            "256-sample bursts, half full",
+            lambda: bench.flowgraph(file(256, 256, 1 << 24), 0.4),
+            "baseline",
+            baseline,
+            12,
+        ),
+        Row(
+            "A verdict every 256 samples",
+            lambda: bench.flowgraph(file(3840, 0, 1 << 24), 1, segment="continuous", max_windows=2),
+            "baseline",
+            baseline,
+            12,
+        ),
+        Row(
+            "1,000 devices, half full",
+            lambda: bench.flowgraph(half_full(), 0.45, bench.crowd),
+            "5 devices",
+            bare,
+            0.5,
+        ),
+        Row(
+            "Burst Windower, 1% full",
+            lambda: windower(sparse()),
+            "stock blocks",
+            lambda: peers.energy_detector(sparse()),
+            2,
+        ),
+        Row(
+            "STFT Framer", lambda: framer(frames()), "SciPy", lambda: peers.scipy_stft(frames()), 3
+        ),
+        Row(
+            "rffi identify --json, 4 GB",
+            lambda: large / command("identify", model, half_full(large), "--json"),
+            "flowgraph",
+            bare,
+            0.8,
+        ),
+        Row("rffi.identify(), 0.5 GB", function, "flowgraph", bare),
+        Row(
+            "rffi evaluate, 0.5 GB",
+            lambda: SAMPLES / command("evaluate", model, half_full()),
+            "flowgraph",
+            bare,
+        ),
+        Row("PDUs of 3,840 samples", partial(bench.pdus, 3840, 4000), "baseline", baseline),
+        Row("PDUs of 256 samples", partial(bench.pdus, 256, 10_000), "baseline", baseline),
     ]
-    results.print(table(["Simulated OFDM", "MS/s", "To baseline"], rows))
-    results.print(f"rffi identify on a small file: {time_command(model_path, small):.2f} s")
-    if rates[1] < REQUIRED_RATIO * rates[0]:
-        sys.exit(f"The flowgraph is under {REQUIRED_RATIO} times the baseline.")
+
+
+def show_waits(bench):
+    model, out = bench.folder / "model.onnx", bench.folder / "out.onnx"
+    small, new = bench.file(3840, 4000, 100_000), bench.folder / "new"
+    simulation.simulate(new, simulation.Scene(devices=6, runs=1, bursts=50))
+    cases = {
+        "rffi --help": (["--help"], 0.3),
+        "rffi identify, 12 bursts": (["identify", model, small], 1.5),
+        "rffi evaluate, 12 bursts": (["evaluate", model, small], None),
+        "rffi enroll, 50 bursts": (["enroll", model, new / "run1" / "device-6", "-o", out], None),
+        "rffi train, 500 bursts": (["train", bench.folder / "scene", "-o", out], None),
+    }
+    waits = {
+        name: (statistics.median(command(*words) for _ in range(ROUNDS)), most)
+        for name, (words, most) in cases.items()
+    }
+    show_table(
+        ["Command", "Seconds", "At most"],
+        [[name, f"{wait:.2f}", most or ""] for name, (wait, most) in waits.items()],
+    )
+    return [name for name, (wait, most) in waits.items() if most and wait > most]
+
+
+def main(folder, *words):
+    note("Training a model.")
+    bench, table, misses = Bench(folder), [], []
+    for row in rows_of(bench):
+        if words and not any(word in row.name for word in words):
+            continue
+        # In turns, so that a change in the machine's load falls on both.
+        pairs = [(row.own(), row.peer()) for _ in range(ROUNDS)]
+        own, peer = np.median(pairs, axis=0)
+        table.append(
+            [
+                row.name,
+                f"{own / 1e6:.1f}",
+                row.peer_name,
+                f"{peer / 1e6:.2f}",
+                f"{own / peer:.2f}",
+                row.least or "",
+            ]
+        )
+        misses += [row.name] * (own / peer < (row.least or 0))
+    show_table(["Simulated OFDM", "MS/s", "Peer", "Its MS/s", "Ratio", "At least"], table)
+    return misses + (show_waits(bench) if not words or "commands" in words else [])
 
 
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as scratch:
-        main(Path(scratch))
+        if missed := main(Path(scratch), *sys.argv[1:]):
+            sys.exit(f"These fall short: {'; '.join(missed)}")

@@ -25,6 +25,11 @@ parameters:
   dtype: int
   default: '128'
   hide: ${ 'all' if input == 'frames' else 'none' }
+- id: provider
+  label: ONNX Provider
+  dtype: string
+  default: cpu
+  hide: part
 - id: save_strangers
   label: Save Strangers In
   dtype: dir_select
@@ -50,7 +55,7 @@ asserts:
 
 templates:
   imports: from gnuradio import rffi
-  make: rffi.classifier(${model},
+  make: rffi.classifier(rffi.Model.load(${model}, ${provider}),
     save_strangers=${save_strangers} or None)
   callbacks:
   - set_model(${model})

@@ -39,6 +39,11 @@ parameters:
   dtype: int
   default: '0'
   hide: part
+- id: provider
+  label: ONNX Provider
+  dtype: string
+  default: cpu
+  hide: part
 - id: save_strangers
   label: Save Strangers In
   dtype: dir_select
@@ -62,7 +67,7 @@ asserts:
 
 templates:
   imports: from gnuradio import rffi
-  make: rffi.identifier(${model}, ${sample_rate}, segment=${segment}, hop=${hop} or None,
+  make: rffi.identifier(rffi.Model.load(${model}, ${provider}), ${sample_rate}, segment=${segment}, hop=${hop} or None,
     max_windows=${max_windows} or None, frequency=${frequency} or None, live=${live},
     save_strangers=${save_strangers} or None)
   callbacks:

@@ -19,6 +19,11 @@ parameters:
   label: Pool (bursts)
   dtype: int
   default: '1'
+- id: provider
+  label: ONNX Provider
+  dtype: string
+  default: cpu
+  hide: part
 - id: save_strangers
   label: Save Strangers In
   dtype: dir_select
@@ -38,7 +43,7 @@ asserts:
 
 templates:
   imports: from gnuradio import rffi
-  make: rffi.pdu_identifier(${model}, ${sample_rate} or None, ${claim_key}, ${pool},
+  make: rffi.pdu_identifier(rffi.Model.load(${model}, ${provider}), ${sample_rate} or None, ${claim_key}, ${pool},
     save_strangers=${save_strangers} or None)
   callbacks:
   - set_model(${model})

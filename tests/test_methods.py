@@ -10,10 +10,12 @@ import torch
 from flowgraphs import column, verdicts_of
 from gnuradio import rffi
 from gnuradio.rffi import evaluation, training
-from gnuradio.rffi.training import optimise
+from gnuradio.rffi.training import optimise, quantising
 from gnuradio.rffi.training.catalogue import METHODS
 from gnuradio.rffi.training.export import export_graph
+from gnuradio.rffi.training.split import split_by_time
 from gnuradio.rffi.training.train import TrainingJob
+from msgspec.structs import replace
 from signals import BRIEF_METHODS, TONES
 
 OWN_METHOD = Path(__file__).parents[1] / "examples" / "own_method.py"
@@ -48,6 +50,21 @@ def test_a_flowgraph_gives_the_verdicts_that_evaluate_counted(tone_folder, tmp_p
     senders = [recordings[index].device for index in column(verdicts, "recording")]
     assert counted.overall["aks"].count == sum(np.array(column(verdicts, "device")) == senders) > 0
     assert counted.overall["closed_set"].value > 0.9
+
+
+def test_int8_is_kept_only_where_the_verdicts_stay_the_same(tone_folder, monkeypatch):
+    found = collect(tone_folder, settings := training.Settings(BRIEF_METHODS[1]))
+    plain, split = training.train(found, settings, int8=False), split_by_time(found)
+    small = quantising.quantised_if_faithful(plain, split)
+    assert len(small._content) < len(plain._content) / 3
+    later = rffi.find_recordings(tone_folder / "run2")
+    first, second = (column(list(rffi.identify(each, later)), "device") for each in (plain, small))
+    assert np.mean(np.equal(np.array(first), np.array(second))) >= 0.98
+    assert len({*first}) > 2
+
+    renamed = plain.with_card(replace(plain.card, devices=plain.card.devices[::-1]))
+    monkeypatch.setattr(quantising, "in_int8", lambda *_: renamed)
+    assert quantising.quantised_if_faithful(plain, split) is plain
 
 
 def test_a_collapsed_model_is_not_exported(tone_folder):

@@ -1,44 +1,38 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 """Open-set RF fingerprinting: which enrolled device sent each burst, or none of them."""
 
-from .blocks.alerts import access_report, alerts
-from .blocks.burst_windower import burst_windower
-from .blocks.classifier import classifier
-from .blocks.identifier import identifier
-from .blocks.outlets import log, mqtt_sink
-from .blocks.pdu_identifier import pdu_identifier
-from .blocks.recorder import recorder
-from .blocks.recording_source import recording_source
-from .blocks.replay import identify
-from .blocks.stft_framer import stft_framer
-from .errors import RffiError
-from .live import monitor, open_source, record
-from .model import Model
-from .model.editing import calibrate, enroll, revoke
-from .receiver import Receiver
-from .recordings import find_recordings
+from importlib import import_module
+from typing import Any
 
-__all__ = [
-    "Model",
-    "Receiver",
-    "RffiError",
-    "access_report",
-    "alerts",
-    "burst_windower",
-    "calibrate",
-    "classifier",
-    "enroll",
-    "find_recordings",
-    "identifier",
-    "identify",
-    "log",
-    "monitor",
-    "mqtt_sink",
-    "open_source",
-    "pdu_identifier",
-    "record",
-    "recorder",
-    "recording_source",
-    "revoke",
-    "stft_framer",
-]
+# Imported on first use, so that `rffi --help` is quick and `rffi doctor` runs where they fail.
+_NAMES_IN = {
+    "blocks.alerts": ("access_report", "alerts"),
+    "blocks.burst_windower": ("burst_windower",),
+    "blocks.classifier": ("classifier",),
+    "blocks.identifier": ("identifier",),
+    "blocks.outlets": ("log", "mqtt_sink"),
+    "blocks.pdu_identifier": ("pdu_identifier",),
+    "blocks.recorder": ("recorder",),
+    "blocks.recording_source": ("recording_source",),
+    "blocks.replay": ("identify",),
+    "blocks.stft_framer": ("stft_framer",),
+    "errors": ("RffiError",),
+    "live": ("monitor", "open_source", "record"),
+    "model": ("Model",),
+    "model.editing": ("calibrate", "enroll", "revoke"),
+    "receiver": ("Receiver",),
+    "recordings": ("find_recordings",),
+}
+_MODULE_OF = {name: module for module, names in _NAMES_IN.items() for name in names}
+
+__all__ = sorted(_MODULE_OF)
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _MODULE_OF:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(import_module(f".{_MODULE_OF[name]}", __name__), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

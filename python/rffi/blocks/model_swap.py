@@ -8,7 +8,7 @@ from concurrent.futures import Future, ThreadPoolExecutor
 
 import pmt
 
-from ..errors import ModelError
+from ..errors import ModelError, RffiError
 from ..model import Model
 from ..tuning import frequencies_differ, rates_agree
 
@@ -20,7 +20,7 @@ class ModelSwap:
 
     def __init__(self, first: Model) -> None:
         self.ready: deque[Model] = deque(maxlen=1)
-        self._card = first.card
+        self._card, self._provider = first.card, first.network.provider
         self._loader = ThreadPoolExecutor(max_workers=1, thread_name_prefix="rffi-model")
 
     def request(self, model: str | os.PathLike | Model) -> "Future[None]":
@@ -40,9 +40,9 @@ class ModelSwap:
 
     def _load(self, source: str | os.PathLike | Model) -> None:
         try:
-            model = Model.load(source)
+            model = Model.load(source, self._provider)
             self._require_same_front_end(model)
-        except ModelError as error:
+        except RffiError as error:
             log.warning("The model stays as it was. %s", error)
             raise
         self.ready.append(model)

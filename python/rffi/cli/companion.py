@@ -10,15 +10,15 @@ from typing import Annotated
 from typer import Argument
 
 from ..errors import RffiError
+from ..installation import block_folder
 
 
 def companion(
     flowgraphs: Annotated[list[Path] | None, Argument(help="Files to open: NAME.grc.")] = None,
 ) -> None:
-    """Open GNU Radio Companion, with gr-rffi's blocks found."""
     if not (program := shutil.which("gnuradio-companion")):
         raise RffiError("gnuradio-companion is not on the PATH; install GNU Radio's Companion")
-    blocks = Path(sys.argv[0]).resolve().parents[1] / "share/gnuradio/grc/blocks"
+    blocks = block_folder() or ""
     paths = dict.fromkeys([str(blocks), *os.environ.get("GRC_BLOCKS_PATH", "").split(os.pathsep)])
     os.environ["GRC_BLOCKS_PATH"] = os.pathsep.join(filter(None, paths))
     # With this interpreter, since Companion runs flowgraphs with its own.

@@ -56,7 +56,6 @@ def compare(
     *,
     find: Finder,
 ) -> None:
-    """Train and test methods on the same draws of enrolled devices and strangers."""
     recordings = find(paths)
     with needing_extra("train"):
         from ..evaluation.comparison import Case, Comparison, Plan, presets_named

@@ -27,7 +27,6 @@ def demo(
     ] = None,
     seed: options.Seed = _SEED,
 ) -> None:
-    """Simulate devices, train on one day, and identify another day with a stranger in it."""
     with tempfile.TemporaryDirectory() as scratch:
         folder = output or Path(scratch)
         note(f"1. Simulating {_ENROLLED + 1} Wi-Fi-like devices on two days.")

@@ -23,7 +23,6 @@ def enroll(
     *,
     find: Finder,
 ) -> None:
-    """Add devices to a model, or another run of devices that it has, without training."""
     require_writable(output, ".onnx")
     recordings = find(paths)
     _finish(editing.enroll(model_path, recordings), output)
@@ -34,7 +33,6 @@ def revoke(
     devices: Annotated[list[str], Argument(metavar="DEVICE...", help="Their enrolled names.")],
     output: options.ModelOutput,
 ) -> None:
-    """Make enrolled devices strangers."""
     require_writable(output, ".onnx")
     names = [unicodedata.normalize("NFC", name) for name in devices]
     _finish(editing.revoke(model_path, names), output)
@@ -43,7 +41,6 @@ def revoke(
 def calibrate(
     model_path: options.ModelPath, false_reject: options.FalseReject, output: options.ModelOutput
 ) -> None:
-    """Change a model's threshold, without training."""
     require_writable(output, ".onnx")
     _finish(editing.calibrate(model_path, false_reject), output)
 

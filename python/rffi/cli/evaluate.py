@@ -29,12 +29,12 @@ def evaluate(
     scores: Annotated[
         Path | None, Option(metavar="FILE.csv", help="Write every burst's scores.")
     ] = None,
+    provider: options.Provider = "cpu",
     segment: options.SegmentMode = None,
     *,
     find: Finder,
 ) -> None:
-    """Measure a model on labelled recordings. Devices that are not in it are strangers."""
-    model = Model.load(model_path)
+    model = Model.load(model_path, provider)
     recordings = find(paths)
     if scores:
         require_writable(scores, ".csv")

@@ -21,6 +21,7 @@ def identify(
     model_path: options.ModelPath,
     paths: options.Recordings,
     as_json: options.Json = False,
+    provider: options.Provider = "cpu",
     segment: options.SegmentMode = None,
     any_receiver: options.AnyReceiver = False,
     save_strangers: options.SaveStrangers = None,
@@ -30,8 +31,7 @@ def identify(
     *,
     find: Finder,
 ) -> None:
-    """Replay recordings through the flowgraph, and print a verdict for each burst."""
-    model = Model.load(model_path)
+    model = Model.load(model_path, provider)
     recordings = find(paths)
     width = max(len("nearest"), *(len(printable(name)) for name in model.card.devices))
     line = f"{{:17}} {{:{width}}} {{:>7}} {{:>11}} {{:>8}} {{:>6}}  {{}}"

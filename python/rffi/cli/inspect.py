@@ -37,7 +37,6 @@ def inspect(
     *,
     find: Finder,
 ) -> None:
-    """Show what a model holds, or what is understood of recordings."""
     is_model = path.suffix.lower() == ".onnx"
     if plot:
         require_writable(plot, ".png")

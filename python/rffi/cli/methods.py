@@ -8,7 +8,6 @@ from .terminal import results
 
 
 def methods() -> None:
-    """List the methods that --method names, with their options' defaults."""
     with needing_extra("train"):
         from ..training.catalogue import METHODS
     for name, kind in METHODS.items():

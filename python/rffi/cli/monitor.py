@@ -38,6 +38,7 @@ def monitor(
     model_path: options.ModelPath,
     spec: options.Source,
     as_json: options.Json = False,
+    provider: options.Provider = "cpu",
     segment: options.SegmentMode = None,
     any_receiver: options.AnyReceiver = False,
     sample_rate: options.SourceRate = None,
@@ -78,8 +79,7 @@ def monitor(
         str, _outputs(help="This receiver's name for MQTT; by default the host's.")
     ] = "",
 ) -> None:
-    """Show who is sending, until Ctrl-C. A radio is set as it was for the model."""
-    model = Model.load(model_path)
+    model = Model.load(model_path, provider)
     rules = AlertRules(repeats, hold_off=hold_off, silent_after=silent_after, mute=mute or ())
     outlets: list[Outlet] = [LogFile(log)] if log else []
     if mqtt:

@@ -51,3 +51,4 @@ AnyReceiver = Annotated[
 SaveStrangers = Annotated[
     Path | None, Option(metavar="DIR", help="Save each stranger's bursts, for `rffi enroll`.")
 ]
+Provider = Annotated[str, Option(help="ONNX Runtime's, such as cuda or openvino.")]

@@ -34,7 +34,6 @@ def record(
     antenna: options.Antenna = None,
     raw_format: RawFormat = None,
 ) -> None:
-    """Record one device as labelled SigMF, until a limit or Ctrl-C."""
     source = live.open_source(
         spec,
         _example(like, output),

@@ -21,7 +21,6 @@ def simulate(
     layout: Annotated[Literal["sigmf", "oracle"], Option("--format")] = "sigmf",
     seed: options.Seed = 0,
 ) -> None:
-    """Write recordings of simulated devices."""
     from .. import simulation  # SciPy's import would slow every other command.
 
     scene = simulation.Scene(waveform, devices, runs, bursts, snr, continuous, seed)

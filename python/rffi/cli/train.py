@@ -35,10 +35,12 @@ def train(
     ignore_offset: Annotated[
         bool, Option("--ignore-offset", help="For Doppler, or against cloned oscillators.")
     ] = False,
+    int8: Annotated[
+        bool, Option(help="Quantise a large network, if its verdicts stay the same.")
+    ] = True,
     *,
     find: Finder,
 ) -> None:
-    """Train a model. A recording's device is its folder's name, unless --labels says otherwise."""
     recordings = find(paths)
     require_writable(output, ".onnx")
     with needing_extra("train"):
@@ -70,7 +72,7 @@ def train(
     checkpoints = output.with_name(f"{output.name}.checkpoints")
     try:
         with progress("Training") as advance:
-            model = training.train(found, settings, advance, checkpoints)
+            model = training.train(found, settings, advance, checkpoints, int8)
     except KeyboardInterrupt:
         if checkpoints.exists():
             note(f"Stopped. The same command goes on from {checkpoints}.")

@@ -9,7 +9,7 @@ from typing import Any
 import msgspec
 import numpy as np
 
-from ..errors import ModelError
+from ..errors import ModelError, RffiError
 from ..files import atomically
 from .card import FORMAT_VERSION, Card
 from .network import Network
@@ -48,14 +48,14 @@ def _refers_to_other_files(content: bytes) -> bool:
 class Model:
     """A model that has been checked, and has run once."""
 
-    def __init__(self, content: bytes, name: str = "the model") -> None:
+    def __init__(self, content: bytes, name: str = "the model", provider: str = "cpu") -> None:
         self.name = name
         self._content = content
         try:
             if _refers_to_other_files(content):
                 raise self._refusal("it keeps weights in other files, which are never read")
-            self.network = Network(content)
-        except ModelError:
+            self.network = Network(content, provider)
+        except RffiError:
             raise
         except Exception as error:  # ONNX Runtime's errors have no narrower common base.
             raise self._refusal("it is damaged, or is not an ONNX file") from error
@@ -71,9 +71,11 @@ class Model:
         self._try_out()
 
     @classmethod
-    def load(cls, path: "str | os.PathLike | Model") -> "Model":
+    def load(cls, path: "str | os.PathLike | Model", provider: str | None = None) -> "Model":
+        """`provider` is one of ONNX Runtime's, such as cuda or openvino."""
         if isinstance(path, Model):
-            return path
+            is_same = provider in (None, path.network.provider)
+            return path if is_same else cls(path._content, path.name, provider or "cpu")
         if not os.fspath(path):
             raise ModelError("the model's path is empty; choose a file made by `rffi train`")
         file = Path(path).expanduser()
@@ -82,7 +84,7 @@ class Model:
         if file.stat().st_size > _LARGEST_FILE:
             raise ModelError(f"{file}: it is over the limit of {_LARGEST_FILE >> 30} GiB a model")
         try:
-            return cls(file.read_bytes(), str(file))
+            return cls(file.read_bytes(), str(file), provider or "cpu")
         except OSError as error:
             raise ModelError(f"{file}: {error.strerror}") from None
 

@@ -4,23 +4,42 @@
 import numpy as np
 import onnxruntime
 
+from ..errors import SettingError
 from ..framing import Stft, network_inputs
 
 # In one call: few enough for the graph's intermediate values to stay in the cache.
 _MOST_ROWS, _MOST_MULTIPLY_ADDS = 512, 3e8
 
 
+def _provider_named(name: str) -> str:
+    available = {
+        each.removesuffix("ExecutionProvider").lower(): each
+        for each in onnxruntime.get_available_providers()
+    }
+    available.pop("azure", None)  # It runs nothing of ours, and would leave all to the CPU.
+    if full_name := available.get(name.removesuffix("ExecutionProvider").lower()):
+        return full_name
+    raise SettingError(
+        f"ONNX Runtime has no provider '{name}' here, only {', '.join(available)}; in the place "
+        "of onnxruntime, install onnxruntime-gpu for cuda or onnxruntime-openvino for openvino"
+    )
+
+
 class Network:
-    def __init__(self, graph: bytes) -> None:
+    def __init__(self, graph: bytes, provider: str = "cpu") -> None:
+        self.provider, full_name = provider, _provider_named(provider)
         options = onnxruntime.SessionOptions()
         # The other cores are the flowgraph's.
         options.intra_op_num_threads = 1
         # Failures are raised, and need not be logged as well.
         options.log_severity_level = 4
         self._session = onnxruntime.InferenceSession(
-            graph, options, providers=["CPUExecutionProvider"]
+            graph, options, providers=[full_name], enable_fallback=False
         )
-        self._input = self._session.get_inputs()[0].name
+        # ONNX Runtime goes on without a provider whose libraries do not load.
+        if self._session.get_providers()[0] != full_name:
+            raise SettingError(f"{full_name} did not start; install the libraries that it needs")
+        self.input_name = self._session.get_inputs()[0].name
         self.metadata: dict[str, str] = self._session.get_modelmeta().custom_metadata_map
         self.stft: Stft | None = None
         self.multiply_adds = 0
@@ -33,5 +52,5 @@ class Network:
             inputs = rows[first : first + batch]
             if np.iscomplexobj(inputs):
                 inputs = network_inputs(inputs, self.stft)
-            parts.append(self._session.run(None, {self._input: inputs})[0])
+            parts.append(self._session.run(None, {self.input_name: inputs})[0])
         return np.concatenate(parts)

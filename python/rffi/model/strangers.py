@@ -7,7 +7,7 @@ from .verdicts import Verdicts
 
 MOST_STRANGERS = 256
 # How far a burst may lie from its stranger's mean, in deviations.
-_REACH = 3.5
+_REACH = 3.0
 # The mean follows about this many of the latest bursts, and so a drifting oscillator.
 _MEMORY = 30
 # Until it has been heard this often, a stranger may be a stray burst of an enrolled device.

@@ -24,6 +24,7 @@ from .evidence import Evidence
 from .export import count_multiply_adds, export_graph
 from .held_out import check, why_unusable
 from .method import Learned
+from .quantising import quantised_if_faithful
 from .settings import Settings
 from .spectra import is_featureless, occupied_band
 from .split import ByDevice, Split, split_by_time
@@ -49,11 +50,13 @@ def train(
     settings: Settings | None = None,
     on_progress: Callable[[float], None] = lambda share: None,
     checkpoints: str | os.PathLike | None = None,
+    int8: bool = True,
 ) -> Model:
     """Fit, calibrate and check a model. Its card holds the held-out figures.
 
     `on_progress` is called with the share of the fitting that is done. With a `checkpoints`
-    folder, the same call goes on where an interrupted one stopped.
+    folder, the same call goes on where an interrupted one stopped. With `int8`, a large network is
+    quantised if that leaves its held-out verdicts as they were.
     """
     settings = settings or Settings()
     settings.require_exportable()
@@ -61,6 +64,8 @@ def train(
     model = job.model(job.learn())
     if problem := why_unusable(model, job.trainer.split.calibrate):
         raise TrainingError(problem)
+    if int8:
+        model = quantised_if_faithful(model, job.trainer.split)
     on_progress(1)
     if (
         not isinstance(model.card.rule, CalibratedRule)

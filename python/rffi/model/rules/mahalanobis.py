@@ -98,9 +98,9 @@ class MahalanobisRule(CalibratedRule, frozen=True, tag="mahalanobis"):
         # no name, and only its offset is trusted to make it a stranger.
         is_unusual = misfit > _UNUSUAL
         precisions[is_unusual, 1:] = 0
-        gaps = np.nan_to_num(readings.traits[:, None] - self._all_means)
-        squares = np.einsum("nkt,nkt,nt->nk", gaps, gaps, precisions)
-        is_unread = np.isnan(readings.traits) @ weights > _MOST_UNREAD * weights.sum()
+        unread = np.isnan(readings.traits)
+        squares = self._squares(np.where(unread, 0, readings.traits), precisions * ~unread)
+        is_unread = unread @ weights > _MOST_UNREAD * weights.sum()
 
         count = len(self.means)
         scores = np.sqrt(squares[:, :count])
@@ -117,6 +117,16 @@ class MahalanobisRule(CalibratedRule, frozen=True, tag="mahalanobis"):
             is_unfamiliar=is_unusual | is_unread,
             trust=precisions / np.where(self.precisions, self.precisions, 1),
         )
+
+    def _squares(self, traits: np.ndarray, precisions: np.ndarray) -> np.ndarray:
+        """(bursts, devices). Multiplied out, the weighted squares are one matrix product."""
+        terms = np.hstack([precisions * traits**2, precisions * traits, precisions])
+        return np.maximum(np.einsum("nt,tk->nk", terms, self._square_terms), 0)
+
+    @cached_property
+    def _square_terms(self) -> np.ndarray:
+        means = np.nan_to_num(self._all_means.T)
+        return np.ascontiguousarray(np.vstack([~np.isnan(self._all_means.T), -2 * means, means**2]))
 
     @cached_property
     def scales(self) -> np.ndarray:
