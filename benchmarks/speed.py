@@ -23,6 +23,7 @@ from gnuradio.rffi.rffi_python import RECORD
 from gnuradio.rffi.simulation.impairments import add_noise
 from gnuradio.rffi.training.quantising import in_int8
 from gnuradio.rffi.training.split import split_by_time
+from gnuradio.rffi.training.train import TrainingJob
 from msgspec.structs import replace
 from peers import seconds_of
 
@@ -65,7 +66,7 @@ class Bench:
         """Briefly trained, since only its speed counts here. test_methods.py checks int8."""
         settings = training.Settings("kis", time_budget=2)
         found = training.collect_bursts(self.recordings, settings)
-        job = training.TrainingJob(found, settings)
+        job = TrainingJob(found, settings)
         return in_int8(job.model(job.learn()), split_by_time(found))
 
     @cached_property
@@ -276,7 +277,8 @@ def main(folder, *words):
                 row.least or "",
             ]
         )
-        misses += [row.name] * (own / peer < (row.least or 0))
+        if own / peer < (row.least or 0):
+            misses.append(row.name)
     show_table(["Simulated OFDM", "MS/s", "Peer", "Its MS/s", "Ratio", "At least"], table)
     return misses + (show_waits(bench) if not words or "commands" in words else [])
 

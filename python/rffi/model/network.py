@@ -1,6 +1,10 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 """A model's graph, run by ONNX Runtime."""
 
+import os
+from concurrent.futures import ThreadPoolExecutor
+from functools import cache
+
 import numpy as np
 import onnxruntime
 
@@ -8,7 +12,17 @@ from ..errors import SettingError
 from ..framing import Stft, network_inputs
 
 # In one call: few enough for the graph's intermediate values to stay in the cache.
-_MOST_ROWS, _MOST_MULTIPLY_ADDS = 512, 3e8
+_MOST_ROWS, _MOST_MULTIPLY_ADDS = 256, 3e8
+_MOST_THREADS = 4
+
+
+@cache
+def _workers() -> ThreadPoolExecutor:
+    return ThreadPoolExecutor(min(os.cpu_count() or 1, _MOST_THREADS), "rffi-network")
+
+
+# A forked process has none of its parent's threads.
+os.register_at_fork(after_in_child=_workers.cache_clear)
 
 
 def _provider_named(name: str) -> str:
@@ -29,7 +43,7 @@ class Network:
     def __init__(self, graph: bytes, provider: str = "cpu") -> None:
         self.provider, full_name = provider, _provider_named(provider)
         options = onnxruntime.SessionOptions()
-        # The other cores are the flowgraph's.
+        # Whole batches go to the other cores: that gains more than splitting each operation.
         options.intra_op_num_threads = 1
         # Failures are raised, and need not be logged as well.
         options.log_severity_level = 4
@@ -44,13 +58,14 @@ class Network:
         self.stft: Stft | None = None
         self.multiply_adds = 0
 
-    def features(self, rows: np.ndarray) -> np.ndarray:
+    def features(self, rows: np.ndarray, on_one_core: bool = False) -> np.ndarray:
         """Complex windows, or frames that were made of them, to float32 (n, features)."""
         batch = int(np.clip(_MOST_MULTIPLY_ADDS / max(self.multiply_adds, 1), 16, _MOST_ROWS))
-        parts = []
-        for first in range(0, len(rows), batch):
-            inputs = rows[first : first + batch]
-            if np.iscomplexobj(inputs):
-                inputs = network_inputs(inputs, self.stft)
-            parts.append(self._session.run(None, {self.input_name: inputs})[0])
-        return np.concatenate(parts)
+        parts = [rows[first : first + batch] for first in range(0, len(rows), batch)]
+        if on_one_core or len(parts) == 1:
+            return np.concatenate([self._run(part) for part in parts])
+        return np.concatenate(list(_workers().map(self._run, parts)))
+
+    def _run(self, rows: np.ndarray) -> np.ndarray:
+        inputs = network_inputs(rows, self.stft) if np.iscomplexobj(rows) else rows
+        return self._session.run(None, {self.input_name: inputs})[0]
