@@ -100,6 +100,13 @@ def test_a_message_mutes_a_stranger():
     assert column(through(block, "verdicts", messages, "alerts"), "stranger") == [8]
 
 
+def test_a_message_of_the_wrong_shape_does_not_stop_the_block():
+    block = rffi.alerts()
+    messages = [pmt.to_pmt(each) for each in [FAR | {"score": "high"}, *[FAR] * 5]]
+    assert column(through(block, "verdicts", messages, "alerts"), "stranger") == [7]
+    assert block.missed == 1
+
+
 DAY = np.concatenate([second_day(2, 7), second_day(5, 9), noise(70_000)])
 
 

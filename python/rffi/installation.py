@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 """What is wrong with an installation. This needs nothing but Python's own library."""
 
+import importlib.metadata
 import importlib.util
 import os
 import shutil
@@ -52,10 +53,13 @@ def examine() -> Iterator[Finding]:
     if not gnuradio.remedy:
         yield _extension()
     if missing := [package for module, package in _PACKAGES.items() if not _has(module)]:
+        # Left alone, pip may replace the NumPy that GNU Radio was built with.
+        line = importlib.metadata.version("numpy").partition(".")[0] if _has("numpy") else ""
+        kept = f" 'numpy=={line}.*'" if line else ""
         yield Finding(
             "Packages",
             f"missing: {', '.join(missing)}",
-            f"{sys.executable} -m pip install {' '.join(missing)}",
+            f"{sys.executable} -m pip install {' '.join(missing)}{kept}",
         )
     extras = [extra for extra, modules in _EXTRAS.items() if all(map(_has, modules))]
     yield Finding("Extras", f"{', '.join(extras) or 'none'}, of {', '.join(_EXTRAS)}")
@@ -128,7 +132,9 @@ def _companion() -> Finding:
     if not (folder := block_folder()):
         return Finding("Block path", "the blocks' files are missing", "install gr-rffi again")
     code = (
-        "from gnuradio import gr\nfor kind in 'global', 'local':\n"
+        "from gnuradio import gr\n"
+        f"print(gr.prefix(), '{_BLOCKS}', sep='/', end=':')\n"
+        "for kind in 'global', 'local':\n"
         "    print(gr.prefs().get_string('grc', f'{kind}_blocks_path', ''), end=':')"
     )
     known = (

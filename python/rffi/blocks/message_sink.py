@@ -21,7 +21,7 @@ _TICK_SECONDS = 0.25
 
 
 class message_sink(gr.basic_block):
-    """`missed` counts the messages that were dropped because the block fell behind.
+    """`missed` counts the messages that were dropped because the block fell behind or failed.
 
     Each of the `handlers` is a method that reads its port through with_waiting().
     """
@@ -33,15 +33,29 @@ class message_sink(gr.basic_block):
     ) -> None:
         super().__init__(name, in_sig=None, out_sig=None)
         self.missed = 0
-        self._handlers = {port: handler.__name__ for port, handler in handlers.items()}
+        self.error: Exception | None = None
+        self._ports = list(handlers)
         for port, handler in handlers.items():
             self.listen(port, handler)
         for port in outputs:
             self.message_port_register_out(pmt.intern(port))
 
     def listen(self, port: str, handler: Handler) -> None:
+        def guarded(message: pmt.pmt_base | None) -> None:
+            # An exception would end this thread alone, and its queue would then grow for ever.
+            try:
+                handler(message)
+            except Exception as error:
+                self.missed += 1
+                if not self.error:
+                    log.error("%s drops a message: %r", self.name(), error)
+                self.error = error
+
+        # GNU Radio calls a handler by its name.
+        guarded.__name__ = f"_on_{port}"
+        setattr(self, guarded.__name__, guarded)
         self.message_port_register_in(pmt.intern(port))
-        self.set_msg_handler(pmt.intern(port), handler)
+        self.set_msg_handler(pmt.intern(port), guarded)
 
     def with_waiting(self, port: str, first: pmt.pmt_base | None) -> Iterator[pmt.pmt_base]:
         """A handler's message, and those behind it: one call each would wait for the GIL."""
@@ -66,10 +80,10 @@ class message_sink(gr.basic_block):
         block, deadline = self.to_basic_block(), time.monotonic() + 20 * _LINGER_SECONDS
         while time.monotonic() < deadline:
             time.sleep(_LINGER_SECONDS)
-            if not (ports := [port for port in self._handlers if block.nmsgs(pmt.intern(port))]):
+            if not (ports := [port for port in self._ports if block.nmsgs(pmt.intern(port))]):
                 break
             for port in ports:
-                getattr(self, self._handlers[port])(None)
+                getattr(self, f"_on_{port}")(None)
         self.finish()
         return True
 

@@ -1,15 +1,12 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 """The Log and MQTT Sink blocks."""
 
-import logging
 import os
 
 import pmt
 
 from ..watching import LogFile, Outlet
 from .message_sink import message_sink
-
-logger = logging.getLogger(__name__)
 
 
 class _outlet_sink(message_sink):
@@ -18,20 +15,17 @@ class _outlet_sink(message_sink):
     def __init__(self, name: str, outlet: Outlet) -> None:
         super().__init__(name, {"in": self.take})
         self._outlet = outlet
-        self.error: OSError | None = None
 
     def take(self, message: pmt.pmt_base | None) -> None:
         messages = list(self.dictionaries("in", message))
         try:
             self._outlet.send(messages)
-        except OSError as error:
-            self.missed += len(messages)
-            if not self.error:
-                logger.error("%s drops messages: %s", self.name(), error)
-            self.error = error
+        except OSError:
+            self.missed += max(len(messages) - 1, 0)  # and one more where this is caught
+            raise
 
     def start(self) -> bool:
-        self.take(None)
+        self._outlet.send([])
         return True
 
     def finish(self) -> None:
