@@ -130,7 +130,9 @@ def windower(path):
 
 def framer(path):
     flowgraph = gr.top_block()
-    flowgraph.connect(peers.source(path, 768), rffi.stft_framer(), blocks.null_sink(64 * 89 * 4))
+    # As large a buffer as the Burst Windower, which is its usual source, has.
+    (source := peers.source(path, 768)).set_min_output_buffer(0, (1 << 19) // 768)
+    flowgraph.connect(source, rffi.stft_framer(), blocks.null_sink(64 * 89 * 4))
     return peers.rate_of(flowgraph, path)
 
 
@@ -161,7 +163,7 @@ def rows_of(bench):
 
     sparse, frames, large = (
         partial(file, 4096, 400_000),
-        partial(file, 3840, 0, 768 << 13),
+        partial(file, 3840, 0, 768 << 15),
         8 * SAMPLES,
     )
     return [

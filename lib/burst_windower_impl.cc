@@ -51,6 +51,11 @@ burst_windower_impl::burst_windower_impl(const front_end_settings& settings, boo
     d_origin.sample_rate = settings.sample_rate;
     d_origin.frequency = settings.frequency;
     d_health.update(d_front_end, d_origin);
+    // The only say that a block has in its source's buffer, which is made twice this
+    // long: up to 4 ms a call, where the default would wake both threads for every 4,096
+    // samples.
+    set_relative_rate(
+        1, uint64_t(std::clamp<double>(settings.sample_rate / 250, 1, most_input)));
     set_tag_propagation_policy(TPP_DONT);
     const int live_windows = std::max(live_buffer_samples / settings.window_length,
                                       2 * settings.max_windows + 2);
@@ -84,15 +89,15 @@ bool burst_windower_impl::start()
 // free.
 void burst_windower_impl::offer_room()
 {
-    if (!d_live)
-        return;
-    int room = INT_MAX;
-    for (const int port : { 0, 1 }) {
-        const auto buffer = detail()->output(port);
-        const gr::thread::scoped_lock lock(*buffer->mutex());
-        room = std::min(room, buffer->space_available() - 1);
-    }
-    d_front_end.set_room(std::max(room, 0));
+    if (d_live)
+        d_front_end.set_room(std::max(std::min(free_places(0), free_places(1)) - 1, 0));
+}
+
+int burst_windower_impl::free_places(int port)
+{
+    const auto buffer = detail()->output(port);
+    const gr::thread::scoped_lock lock(*buffer->mutex());
+    return buffer->space_available();
 }
 
 bool burst_windower_impl::input_ended()
@@ -133,8 +138,10 @@ int burst_windower_impl::general_work(int noutput_items,
         message_port_pub(pmt::mp("health"), d_health.report());
     }
     // After a call that produced nothing, the scheduler would wait for the classifier's
-    // work() to return, and the source with it.
-    detail()->d_produce_or = 1;
+    // work() to return, and the source with it. An idle classifier is best left asleep.
+    if (d_front_end.windows_ready() == 0 &&
+        free_places(1) + 1 < int(detail()->output(1)->bufsize()))
+        detail()->d_produce_or = 1;
     return d_front_end.pull(static_cast<gr_complex*>(output_items[0]),
                             static_cast<window_record*>(output_items[1]),
                             noutput_items);

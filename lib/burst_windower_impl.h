@@ -30,6 +30,7 @@ private:
     void await_settling(uint64_t samples_on_the_way);
     bool input_ended();
     void offer_room();
+    int free_places(int port);
 
     const bool d_live;
     front_end d_front_end;

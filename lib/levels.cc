@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <cstring>
 #include <vector>
 
 namespace gr::rffi {
@@ -13,6 +14,26 @@ constexpr size_t block_length = 128;
 // The mean of |x|^4 over the squared power is 2 for noise, and below 1.6 for a signal of
 // constant envelope that is at least as strong as the noise on it.
 constexpr double gaussian_peakiness = 1.7;
+
+// Two samples, with I and Q in alternate lanes. Left to itself, the compiler parts them
+// first, or keeps its sums in memory.
+using lanes = float __attribute__((vector_size(2 * sizeof(gr_complex))));
+
+//! Calls \p use for each two samples. An odd one out is paired with \p filler.
+template <typename Use>
+void in_pairs(const gr_complex* samples, size_t count, gr_complex filler, Use use)
+{
+    lanes two;
+    for (size_t n = 0; n + 2 <= count; n += 2) {
+        std::memcpy(&two, samples + n, sizeof two);
+        use(two);
+    }
+    if (count % 2)
+        use(lanes{ samples[count - 1].real(),
+                   samples[count - 1].imag(),
+                   filler.real(),
+                   filler.imag() });
+}
 
 struct block {
     const gr_complex* samples;
@@ -38,20 +59,18 @@ level measure(const gr_complex* samples, size_t count, gr_complex dc)
     std::complex<double> sum = 0;
     double energy = 0;
     for (size_t first = 0; first < count; first += block_length) {
-        const auto* x = reinterpret_cast<const float*>(samples + first);
-        const size_t length = std::min(block_length, count - first);
-        float sum_i = 0, sum_q = 0, squares = 0;
-#pragma omp simd reduction(+ : sum_i, sum_q, squares)
-        for (size_t n = 0; n < length; n++) {
-            const float i = x[2 * n] - dc.real(), q = x[2 * n + 1] - dc.imag();
-            sum_i += i;
-            sum_q += q;
-            squares += i * i + q * q;
-        }
-        sum += std::complex<double>(sum_i, sum_q);
-        energy += squares;
+        lanes sums = {}, squares = {};
+        in_pairs(
+            samples + first, std::min(block_length, count - first), dc, [&](lanes two) {
+                two -= lanes{ dc.real(), dc.imag(), dc.real(), dc.imag() };
+                sums += two;
+                squares += two * two;
+            });
+        sum += std::complex<double>(sums[0] + sums[2], sums[1] + sums[3]);
+        energy += (squares[0] + squares[2]) + (squares[1] + squares[3]);
     }
-    return { gr_complex(sum / double(count)), float(energy / count) };
+    const double scale = 1.0 / count;
+    return { gr_complex(sum * scale), float(energy * scale) };
 }
 
 gr_complex finite_mean(const gr_complex* samples, size_t count)
@@ -72,14 +91,19 @@ gr_complex finite_mean(const gr_complex* samples, size_t count)
 size_t count_clipped(const gr_complex* samples, size_t count)
 {
     constexpr float rail = 0.98f;
-    const auto* x = reinterpret_cast<const float*>(samples);
     size_t clipped = 0;
-    for (size_t first = 0; first < count; first += 1 << 16) {
-        const size_t end = std::min(count, first + (1 << 16));
-        unsigned some = 0; // narrow, so that the loop vectorises
-        for (size_t n = first; n < end; n++)
-            some += (std::abs(x[2 * n]) >= rail) | (std::abs(x[2 * n + 1]) >= rail);
-        clipped += some;
+    for (size_t first = 0; first < count; first += block_length) {
+        const size_t length = std::min(block_length, count - first);
+        // Few blocks clip at all.
+        auto any = lanes{} > 0;
+        in_pairs(samples + first, length, 0, [&](lanes two) {
+            any |= two * two >= rail * rail;
+        });
+        if (any[0] | any[1] | any[2] | any[3])
+            clipped += std::count_if(
+                samples + first, samples + first + length, [](gr_complex x) {
+                    return std::abs(x.real()) >= rail || std::abs(x.imag()) >= rail;
+                });
     }
     return clipped;
 }

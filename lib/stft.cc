@@ -7,7 +7,40 @@
 #include <algorithm>
 #include <cmath>
 
+#if defined(__x86_64__) && defined(__GLIBC__)
+#define ALSO_FOR_AVX2 __attribute__((target_clones("avx2", "default")))
+#else
+#define ALSO_FOR_AVX2
+#endif
+
 namespace gr::rffi {
+namespace {
+
+// VOLK's kernels for these steps can leave the thread flushing subnormals to zero.
+
+ALSO_FOR_AVX2 void multiply(const float* a, const float* b, float* product, int count)
+{
+#pragma omp simd
+    for (int n = 0; n < count; n++)
+        product[n] = a[n] * b[n];
+}
+
+ALSO_FOR_AVX2 void take_magnitudes(const float* pairs, float* magnitudes, int count)
+{
+#pragma omp simd
+    for (int n = 0; n < count; n++)
+        magnitudes[n] =
+            std::sqrt(pairs[2 * n] * pairs[2 * n] + pairs[2 * n + 1] * pairs[2 * n + 1]);
+}
+
+void spread(const float* values, float* out, size_t stride, int count)
+{
+#pragma GCC unroll 8
+    for (int n = 0; n < count; n++)
+        out[n * stride] = values[n];
+}
+
+} // namespace
 
 const stft_settings& stft_settings::checked() const
 {
@@ -20,40 +53,38 @@ const stft_settings& stft_settings::checked() const
 
 stft::stft(const stft_settings& settings)
     : d_settings(settings.checked()), d_fft(settings.fft_length),
-      d_taper(fft::window::hann(settings.fft_length + 1)),
-      d_spectra(settings.frame_size())
+      d_magnitudes(settings.fft_length), d_frame(settings.frame_size())
 {
     // One point longer and cut, the symmetric taper is the periodic one.
-    d_taper.pop_back();
-    for (float& value : d_taper)
-        value *= 2.0f / settings.fft_length;
+    const auto taper = fft::window::hann(settings.fft_length + 1);
+    for (int n = 0; n < settings.fft_length; n++)
+        d_taper.insert(d_taper.end(), 2, taper[n] * (2.0f / settings.fft_length));
 }
 
 void stft::transform(const gr_complex* windows, float* frames, size_t count)
 {
     const int bins = d_settings.fft_length, columns = d_settings.columns();
     const int negative = bins / 2, positive = bins - negative;
-    gr_complex* tapered = d_fft.get_inbuf();
-    const gr_complex* spectrum = d_fft.get_outbuf();
+    auto* tapered = reinterpret_cast<float*>(d_fft.get_inbuf());
+    const auto* spectrum = reinterpret_cast<const float*>(d_fft.get_outbuf());
     for (size_t n = 0; n < count; n++) {
         const gr_complex* window = windows + n * d_settings.window_length;
+        // Filled a column at a time, which is quick only within the cache.
+        float* frame = d_frame.data();
         for (int column = 0; column < columns; column++) {
-            for (int i = 0; i < bins; i++)
-                tapered[i] = window[column * d_settings.hop + i] * d_taper[i];
+            multiply(reinterpret_cast<const float*>(window + column * d_settings.hop),
+                     d_taper.data(),
+                     tapered,
+                     2 * bins);
             d_fft.execute();
-            for (int row = 0; row < negative; row++)
-                d_spectra[row * columns + column] = spectrum[positive + row];
-            for (int row = negative; row < bins; row++)
-                d_spectra[row * columns + column] = spectrum[row - negative];
+            take_magnitudes(spectrum, d_magnitudes.data(), bins);
+            spread(d_magnitudes.data() + positive, frame + column, columns, negative);
+            spread(d_magnitudes.data(),
+                   frame + negative * columns + column,
+                   columns,
+                   positive);
         }
-        // VOLK's kernels for these steps can leave the thread flushing subnormals to
-        // zero.
-        std::transform(d_spectra.begin(),
-                       d_spectra.end(),
-                       frames + n * d_spectra.size(),
-                       [](gr_complex z) {
-                           return std::sqrt(z.real() * z.real() + z.imag() * z.imag());
-                       });
+        std::copy(d_frame.begin(), d_frame.end(), frames + n * d_frame.size());
     }
 }
 

@@ -41,8 +41,8 @@ public:
 private:
     const stft_settings d_settings;
     fft::fft_complex_fwd d_fft;
-    std::vector<float> d_taper;
-    std::vector<gr_complex> d_spectra;
+    std::vector<float> d_taper; //!< each value twice: for I and Q
+    std::vector<float> d_magnitudes, d_frame;
 };
 
 } // namespace gr::rffi

@@ -6,7 +6,6 @@ from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
-import scipy
 
 from ..receiver import Receiver, is_another
 from ..tuning import frequencies_differ, rate_suffices, rates_agree
@@ -46,22 +45,14 @@ class Judge:
         bursts = records[is_last]
         # Damaged samples give NaN here, and then a verdict that says so.
         with np.errstate(invalid="ignore", over="ignore", divide="ignore"):
-            features = self._average(
-                self.model.network.features(windows), starts, counts, len(bursts)
-            )
+            features = self._average(self.model.network.sums(windows, starts), counts, len(bursts))
             heads = self._heads(windows, starts, counts, bursts["window_samples"])
             context = Context(bursts["window_samples"], 10 ** (-bursts["snr_db"] / 10), *heads)
             decision = self.model.card.rule.decide_with(features, context)
         self._carried_count = counts[len(bursts) :].sum()
         return self._verdicts(bursts, decision)
 
-    def _average(
-        self, features: np.ndarray, starts: np.ndarray, counts: np.ndarray, finished: int
-    ) -> np.ndarray:
-        # A sparse product sums each burst's rows in one pass.
-        rows = len(features)
-        members = np.ones(rows, features.dtype), np.arange(rows), np.append(starts, rows)
-        sums = (scipy.sparse.csr_array(members) @ features).astype(np.float64)
+    def _average(self, sums: np.ndarray, counts: np.ndarray, finished: int) -> np.ndarray:
         sums[0] += self._carried_sum
         self._carried_sum = sums[finished:].sum(axis=0)
         return sums[:finished] / counts[:finished, None]

@@ -58,13 +58,29 @@ class Network:
         self.stft: Stft | None = None
         self.multiply_adds = 0
 
-    def features(self, rows: np.ndarray, on_one_core: bool = False) -> np.ndarray:
-        """Complex windows, or frames that were made of them, to float32 (n, features)."""
-        batch = int(np.clip(_MOST_MULTIPLY_ADDS / max(self.multiply_adds, 1), 16, _MOST_ROWS))
-        parts = [rows[first : first + batch] for first in range(0, len(rows), batch)]
-        if on_one_core or len(parts) == 1:
-            return np.concatenate([self._run(part) for part in parts])
-        return np.concatenate(list(_workers().map(self._run, parts)))
+    def features(self, rows: np.ndarray) -> np.ndarray:
+        """Complex windows, or their frames, to float32 (n, features), on one core."""
+        return np.concatenate([self._run(rows[part]) for part in self._parts(len(rows))])
+
+    def sums(self, rows: np.ndarray, starts: np.ndarray) -> np.ndarray:
+        """The sum of the features from each of `starts` to the next, on several cores."""
+
+        def summed(part: slice) -> tuple[int, np.ndarray]:
+            first, end = np.searchsorted(starts, [part.start + 1, part.stop])
+            edges = np.append(0, starts[first:end] - part.start)
+            # Here, while they are in the cache.
+            return first - 1, np.add.reduceat(self._run(rows[part]), edges)
+
+        parts = self._parts(len(rows))
+        results = list((_workers().map if len(parts) > 1 else map)(summed, parts))
+        sums = np.zeros((len(starts), results[0][1].shape[1]))
+        for first, some in results:
+            sums[first : first + len(some)] += some
+        return sums
+
+    def _parts(self, count: int) -> list[slice]:
+        batch = int(min(max(_MOST_MULTIPLY_ADDS / max(self.multiply_adds, 1), 16), _MOST_ROWS))
+        return [slice(first, first + batch) for first in range(0, count, batch)]
 
     def _run(self, rows: np.ndarray) -> np.ndarray:
         inputs = network_inputs(rows, self.stft) if np.iscomplexobj(rows) else rows

@@ -90,7 +90,7 @@ def _speed(model: Model) -> float:
     length = model.card.windowing.window_length
     windows = np.ones((_TIMED_SAMPLES // length, length), np.complex64)
     return windows.size / min(
-        timeit.repeat(lambda: model.network.features(windows, on_one_core=True), number=1, repeat=3)
+        timeit.repeat(lambda: model.network.features(windows), number=1, repeat=3)
     )
 
 
