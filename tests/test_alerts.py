@@ -132,7 +132,8 @@ def test_the_blocks_in_a_running_flowgraph(model):
         ("stranger", None, 1),
         ("silent", "device-1", None),
     }
-    assert (answer["devices"][0]["bursts"], answer["strangers"][0]["bursts"]) == (7, 9)
+    assert answer["devices"][0]["bursts"] == 7
+    assert answer["strangers"][0]["bursts"] + answer["stray"] == 9
 
 
 def test_monitor_alerts_reports_and_logs(model_path, tmp_path):

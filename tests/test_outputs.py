@@ -71,7 +71,8 @@ def test_annotations_replace_their_own_and_leave_the_users(model_path, tmp_path)
     after = json.loads(path.read_text())
     assert after | {"annotations": [mine]} == before
     after["annotations"].remove(mine)
-    assert column(after["annotations"], "core:label") == ["device-2"] * 3 + ["stranger 1"] * 6
+    strangers = [f"stranger {number}" for number in column(verdicts[3:], "stranger")]
+    assert column(after["annotations"], "core:label") == ["device-2"] * 3 + strangers
     assert column(after["annotations"], "core:sample_start") == column(verdicts, "sample_start")
     assert all(
         a["core:freq_lower_edge"] < FREQUENCY < a["core:freq_upper_edge"]

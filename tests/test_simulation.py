@@ -4,6 +4,7 @@
 import numpy as np
 import pytest
 import sigmf
+from formats import play
 from gnuradio import rffi
 from gnuradio.rffi import simulation
 from gnuradio.rffi.simulation import impairments
@@ -65,7 +66,7 @@ def test_both_layouts_hold_the_same_samples_and_a_seed_repeats(tmp_path):
     for name, layout, seed in ("a", "sigmf", 1), ("b", "oracle", 1), ("c", "sigmf", 2):
         simulation.simulate(tmp_path / name, simulation.Scene("fsk", 1, 1, 3, seed=seed), layout)
         [recording] = rffi.find_recordings(tmp_path / name)
-        heard.append(next(recording.chunks(recording.captures[0])))
+        heard.append(play(recording.path)[0])
     assert np.array_equal(heard[0], heard[1])
     assert not np.array_equal(heard[0], heard[2])
 
