@@ -62,7 +62,8 @@ def test_a_log_is_not_added_to_another_kind_of_file(tmp_path, name, cause):
 
 def test_annotations_replace_their_own_and_leave_the_users(model_path, tmp_path):
     captures = [{"core:sample_start": 0, "core:frequency": FREQUENCY}]
-    path = formats.write_sigmf(tmp_path, DAY, captures, sample_rate=RATE)
+    extensions = [{"name": "my", "version": "1.0.0", "optional": True}]
+    path = formats.write_sigmf(tmp_path, DAY, captures, sample_rate=RATE, extensions=extensions)
     mine = {"core:sample_start": 9000, "core:sample_count": 5, "core:label": "Tür", "my:Key": [1]}
     before = json.loads(path.read_text()) | {"annotations": [mine]}
     path.write_text(json.dumps(before), encoding="utf-8-sig")
