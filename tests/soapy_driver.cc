@@ -94,6 +94,12 @@ public:
     {
         return reinterpret_cast<Stream*>(this);
     }
+    SoapySDR::ArgInfoList getStreamArgsInfo(int, size_t) const override
+    {
+        SoapySDR::ArgInfo ignored; // Newer RTL-SDR blocks always pass it.
+        ignored.key = "bufflen";
+        return { ignored };
+    }
     size_t getStreamMTU(Stream*) const override
     {
         return std::max(d_rate / 2000, 1024.0);

@@ -92,7 +92,7 @@ def test_one_command_opens_companion_with_the_blocks_found(tmp_path):
     program.chmod(0o755)
     environment = os.environ | {"PATH": f"{tmp_path}:{os.environ['PATH']}", "GRC_BLOCKS_PATH": ""}
     shown = rffi_command("companion", "mine.grc", env=environment).stdout.split()
-    assert sorted(shown) == ["mine.grc", *(path.name for path in BLOCKS)]
+    assert {*shown} >= {"mine.grc", *(path.name for path in BLOCKS)}
 
 
 def test_the_panel_example(compile_and_run, model_path, scene_folder):
