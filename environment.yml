@@ -5,6 +5,7 @@ dependencies:
   - python=3.11
   - gnuradio=3.10.11
   - numpy>=2
+  - qwt=6.3.0=*_0  # Later builds are for Qt 6, and abort GNU Radio's Qt 5 plots.
   # To build
   - cmake
   - gmp
