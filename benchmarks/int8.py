@@ -8,7 +8,7 @@ import numpy as np
 from gnuradio import rffi
 from gnuradio.rffi import simulation, training
 from gnuradio.rffi.cli.terminal import results
-from gnuradio.rffi.training.quantising import in_int8
+from gnuradio.rffi.training.neural.quantising import in_int8
 from gnuradio.rffi.training.split import split_by_time
 
 ENROLLED = 3

@@ -6,8 +6,8 @@ import time
 import numpy as np
 import onnxruntime
 from gnuradio import blocks, gr
-from gnuradio.rffi.training.export import export_graph
-from gnuradio.rffi.training.networks import two_convolutions
+from gnuradio.rffi.training.neural.export import export_graph
+from gnuradio.rffi.training.neural.networks import two_convolutions
 from scipy import signal
 
 WINDOW, BATCH = 128, 128

@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 """The default method on two public data sets. docs/results.md says how to lay them out.
 
-Usage: real_recordings.py DATA_FOLDER [lora] [payload] [others] [tpms]
+Usage: real_recordings.py DATA_FOLDER [lora] [payload] [tpms]
 """
 
 import csv
@@ -13,10 +13,9 @@ import numpy as np
 from figures import HEADINGS, cells, judged, trained
 from gnuradio import rffi
 from gnuradio.rffi.cli.terminal import results, show_table
-from gnuradio.rffi.recordings import Recording, read_windows
+from gnuradio.rffi.recordings import Recording, read_bursts
 from gnuradio.rffi.windowing import Windowing
 
-DEVELOPMENT, SEEDS = ("ABCD", "CDEF", "ABEF"), (0, 1, 2)
 # The share of each board's `room` files that come before its payload changes, to within 1%.
 SWITCH = {"A": 0.93, "B": 0.94, "C": 0.73, "D": 0.10, "E": 0.85, "F": 0.85}
 PACKET_SAMPLES, EDGE_TOLERANCE = 2570, 256
@@ -29,31 +28,24 @@ def boards(data: Path, run: str) -> ByBoard:
     return {b: rffi.find_recordings(folder / f"esp32{b}", sample_rate=250e3) for b in SWITCH}
 
 
-def show_enrolments(title: str, train: ByBoard, test: ByBoard, enrolments, seeds) -> None:
+def show_enrolments(title: str, train: ByBoard, test: ByBoard) -> None:
     tested, outcomes = [each for own in test.values() for each in own], {}
-    for names in enrolments:
+    for names in map("".join, itertools.combinations(SWITCH, 4)):
         recordings = [each for name in names for each in train[name]]
-        outcomes[names] = [judged(trained(recordings, seed=seed), tested) for seed in seeds]
+        outcomes[names] = [judged(trained(recordings), tested)]
     outcomes["Mean"] = [rows for own in outcomes.values() for rows in own]
     show_table([title, *HEADINGS], [[names, *cells(own)] for names, own in outcomes.items()])
 
 
 def lora(data: Path) -> None:
-    cabled, room = boards(data, "cabled"), boards(data, "room")
-    show_enrolments("Cabled to room", cabled, room, DEVELOPMENT, SEEDS)
-
-
-def others(data: Path) -> None:
-    fours = ["".join(four) for four in itertools.combinations(SWITCH, 4)]
-    rest = [four for four in fours if four not in DEVELOPMENT]
-    show_enrolments("Cabled to room", boards(data, "cabled"), boards(data, "room"), rest, [0])
+    show_enrolments("Cabled to room", boards(data, "cabled"), boards(data, "room"))
 
 
 def payload(data: Path) -> None:
     room = boards(data, "room")
     before = {b: own[: int(len(own) * (SWITCH[b] - 0.01))] for b, own in room.items()}
     after = {b: own[int(len(own) * (SWITCH[b] + 0.01)) :] for b, own in room.items()}
-    show_enrolments("Across the new payload", before, after, DEVELOPMENT, SEEDS)
+    show_enrolments("Across the new payload", before, after)
 
 
 def tpms(data: Path) -> None:
@@ -84,8 +76,9 @@ def packets_found(folder: Path) -> str:
     """A packet counts if one burst alone overlaps it, and both of its edges are close."""
     bursts = {
         recording.path: [
-            (int(records["sample_start"][0]), int(records["sample_count"][0]))
-            for _, records in read_windows([recording], Windowing())
+            span
+            for found in read_bursts([recording], Windowing())
+            for span in found.records[["sample_start", "sample_count"]].tolist()
         ]
         for recording in rffi.find_recordings(folder)
     }
@@ -107,6 +100,6 @@ def packets_found(folder: Path) -> str:
 if __name__ == "__main__":
     if len(sys.argv) < 2:
         sys.exit(__doc__)
-    for experiment in lora, payload, others, tpms:
+    for experiment in lora, payload, tpms:
         if experiment.__name__ in sys.argv[2:] or len(sys.argv) == 2:
             experiment(Path(sys.argv[1]))

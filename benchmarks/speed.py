@@ -21,9 +21,9 @@ from gnuradio.rffi import simulation, training
 from gnuradio.rffi.cli.terminal import note, show_table
 from gnuradio.rffi.rffi_python import RECORD
 from gnuradio.rffi.simulation.impairments import add_noise
-from gnuradio.rffi.training.quantising import in_int8
+from gnuradio.rffi.training.neural.quantising import in_int8
 from gnuradio.rffi.training.split import split_by_time
-from gnuradio.rffi.training.train import TrainingJob
+from gnuradio.rffi.training.train import training_job
 from msgspec.structs import replace
 from peers import seconds_of
 
@@ -66,20 +66,22 @@ class Bench:
         """Briefly trained, since only its speed counts here. test_methods.py checks int8."""
         settings = training.Settings("kis", time_budget=2)
         found = training.collect_bursts(self.recordings, settings)
-        job = TrainingJob(found, settings)
+        job = training_job(found, settings)
         return in_int8(job.model(job.learn()), split_by_time(found))
 
     @cached_property
     def crowd(self):
         """The five devices, and 995 more with other offsets."""
         rule = self.model.card.rule
-        first = rule.enrolments[0]
+        [kind] = rule.kinds
+        first = kind.profiles[0]
         more = [
-            replace(first, device=f"more-{n}", mean=[0.01 + n / 5000, *first.mean[1:]])
+            replace(first, device=f"more-{n}", mean=[5e4 + 1e3 * n, *first.mean[1:]])
             for n in range(995)
         ]
-        rule = replace(rule, enrolments=rule.enrolments + more)
-        return self.model.with_card(replace(self.model.card, rule=rule, devices=[*rule.means]))
+        kind = replace(kind, profiles=kind.profiles + more)
+        rule = replace(rule, kinds=[kind], devices=[each.device for each in kind.profiles])
+        return self.model.with_card(replace(self.model.card, rule=rule, devices=rule.devices))
 
     def flowgraph(self, path, share, model=None, **settings):
         """A stock File Source, the Identifier and a subscriber, so that every message is built."""

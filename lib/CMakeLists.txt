@@ -3,20 +3,29 @@ add_library(gnuradio-rffi SHARED
     burst_detector.cc
     burst_windower_impl.cc
     channel.cc
+    distances.cc
     front_end.cc
     levels.cc
+    modulation/baseband.cc
+    modulation/chirps.cc
+    modulation/keyed_amplitude.cc
+    modulation/keyed_frequency.cc
+    modulation/modulation.cc
+    modulation/timing.cc
+    modulation/tones.cc
     resampler.cc
     shifter.cc
     stft.cc
     stft_framer_impl.cc
     stream_health.cc
     stream_tags.cc
-    window_queue.cc)
+    window_queue.cc
+    window_statistics.cc)
 target_include_directories(gnuradio-rffi PUBLIC ${PROJECT_SOURCE_DIR}/include)
 target_link_libraries(gnuradio-rffi PUBLIC gnuradio::gnuradio-runtime gnuradio::gnuradio-fft)
 target_compile_features(gnuradio-rffi PUBLIC cxx_std_17)
 # -fopenmp-simd lets marked sums vectorise; -ffast-math would also drop the NaN checks.
-target_compile_options(gnuradio-rffi PRIVATE -Wall -Wextra -fopenmp-simd)
+target_compile_options(gnuradio-rffi PRIVATE -Wall -Wextra -fopenmp-simd
+    # These let square roots and complex products be vectorised.
+    -fno-math-errno $<$<CXX_COMPILER_ID:GNU>:-fcx-limited-range>)
 install(TARGETS gnuradio-rffi LIBRARY DESTINATION ${RFFI_LIBRARY_DIR})
-# Lets square roots be vectorised.
-set_source_files_properties(stft.cc PROPERTIES COMPILE_OPTIONS -fno-math-errno)

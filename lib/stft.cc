@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
+#include "lanes.h"
 #include "require_range.h"
 
 #include <gnuradio/fft/window.h>
@@ -6,12 +7,6 @@
 
 #include <algorithm>
 #include <cmath>
-
-#if defined(__x86_64__) && defined(__GLIBC__)
-#define ALSO_FOR_AVX2 __attribute__((target_clones("avx2", "default")))
-#else
-#define ALSO_FOR_AVX2
-#endif
 
 namespace gr::rffi {
 namespace {

@@ -77,6 +77,7 @@ void window_queue::add_piece(const burst& span, size_t windows)
     record.window_frequency = place.frequency + d_plan.shift;
     record.window_samples = count;
     record.retuning = place.sample < place.settled_from;
+    record.hop = d_hop;
     d_pieces.push_back({ span.start, span.dc, record });
     d_windows += windows;
 }

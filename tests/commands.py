@@ -42,9 +42,9 @@ def stopped_command(*arguments, when, stop=signal.SIGINT, program=("rffi",), **o
     return result
 
 
-def without_pytorch(*arguments):
+def without_pytorch(*arguments, **options):
     code = "import sys; sys.modules['torch'] = None; from gnuradio.rffi import cli; cli.main()"
-    return rffi_command(*arguments, program=(sys.executable, "-c", code))
+    return rffi_command(*arguments, program=(sys.executable, "-c", code), **options)
 
 
 def json_lines(result):

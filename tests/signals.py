@@ -4,6 +4,7 @@
 from dataclasses import replace
 
 import numpy as np
+from gnuradio.filter import firdes
 from gnuradio.rffi import simulation
 
 # This seed's five oscillators lie at least 2 ppm apart.
@@ -67,3 +68,29 @@ def write(path, samples):
     path.parent.mkdir(parents=True, exist_ok=True)
     samples.astype(np.complex64).tofile(path)
     return path
+
+
+def keyed(points, rng):
+    """PSK with root-raised-cosine pulses."""
+    symbols = np.zeros(3200, complex)
+    symbols[::4] = np.exp(2j * np.pi * rng.integers(points, size=800) / points)
+    return 0.3 * np.convolve(symbols, firdes.root_raised_cosine(1, 4, 1, 0.35, 45), "same")
+
+
+def on_air(bursts, offset=0.0, noise_db=-42, seed=0):
+    """With pauses between them, shifted by `offset` cycles per sample, and in noise."""
+    samples = np.concatenate([np.append(np.zeros(3000), x) for x in [*bursts, []]])
+    turns = offset * np.arange(len(samples))
+    return (samples * np.exp(2j * np.pi * turns) + noise(len(samples), noise_db, seed)).astype("c8")
+
+
+def for_format_1(name):
+    """What the stored format-1 model of that name was tested on when it was made."""
+    if name == "virtual-devices":
+        return np.concatenate([second_day(number, 12) for number in range(1, 9)])
+    if name == "virtual-devices-qpsk":
+        rng = np.random.default_rng(1)
+        offsets = 0.1, 0.101, 0.102
+        return np.concatenate([on_air([keyed(4, rng) for _ in range(10)], f) for f in offsets])
+    scene = ToneScene(bursts=20)
+    return np.concatenate([x for number in range(1, 6) for x, _ in scene.receive(number, 2)[:8]])

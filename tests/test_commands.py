@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 from commands import hear_ctrl_c, json_lines, rffi_command
 from flowgraphs import column
-from gnuradio.rffi.training.catalogue import METHODS, choose_method
+from gnuradio.rffi.training.catalogue import METHODS, choose_method, method_named
 from signals import SCENE, noise, second_day, write
 
 
@@ -131,4 +131,4 @@ def test_interrupted_training_leaves_the_old_model_and_resumes(tone_folder, tmp_
 
 def test_each_listed_method_can_be_typed_back():
     lines = re.findall(r"--method (\S+)", rffi_command("methods").stdout)
-    assert [choose_method(line).method for line in lines] == [kind() for kind in METHODS.values()]
+    assert [choose_method(line).method for line in lines] == [method_named(n)() for n in METHODS]

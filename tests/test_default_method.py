@@ -1,4 +1,5 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
+import re
 from dataclasses import replace
 from functools import partial
 
@@ -9,35 +10,24 @@ from flowgraphs import column, verdicts_of
 from gnuradio import rffi
 from gnuradio.filter import firdes
 from gnuradio.rffi import simulation, training
+from gnuradio.rffi.bursts import Bursts
 from gnuradio.rffi.model.guidance import advice, readable_traits
-from gnuradio.rffi.model.rules.alignment import Statistics
 from gnuradio.rffi.simulation.impairments import shift_frequency
 from gnuradio.rffi.simulation.waveforms import fsk_burst, ofdm_burst
-from signals import ENROLLED, RATE, SCENE, first_day, noise, second_day, with_bursts, write
+from models import named, train
+from signals import ENROLLED, RATE, SCENE, first_day, keyed, noise, second_day, with_bursts, write
 
 
-def train(folder, by_device, rate=RATE):
-    """`by_device` has each device's samples, or a list with each of its files'."""
-    for name, files in by_device.items():
-        for number, samples in enumerate(files if isinstance(files, list) else [files]):
-            write(folder / name / f"{number}.cf32", samples)
-    recordings = rffi.find_recordings(folder, sample_rate=rate)
-    return training.train(training.collect_bursts(recordings))
-
-
-def named(model, samples, key="device"):
-    return column(
-        verdicts_of(model, samples, sample_rate=rffi.Model.load(model).card.sample_rate), key
-    )
-
-
-def test_the_network_gives_each_windows_autocorrelation(model):
+def test_the_statistics_are_each_windows_autocorrelation_and_envelope(model):
     windows = second_day(bursts=1)[-256:].reshape(2, 128)
-    lags = model.card.rule.fingerprinter.aligner.sharp_lags
-    statistics = Statistics.of(model.network.features(windows), lags)
+    aligner = model.card.rule.kinds[0].reader.template.aligner
+    statistics = aligner.statistics(Bursts.of(list(windows[:, None])))
     expected = [np.correlate(x, x, "full")[128:] / np.vdot(x, x) for x in windows]
     np.testing.assert_allclose(statistics.correlations[:, :127], expected, atol=1e-5)
-    assert lags[0] == 64  # the cyclic prefix
+    powers = np.abs(windows) ** 2 / np.mean(np.abs(windows) ** 2, axis=1, keepdims=True)
+    moments = powers**2, powers**3, powers**0.5, powers[:, 1:] * powers[:, :-1]
+    np.testing.assert_allclose(statistics.envelope.T, [m.mean(axis=1) for m in moments], rtol=1e-5)
+    assert aligner.lags[0] == 64  # the cyclic prefix
 
 
 def test_offsets_and_leakage_are_read_without_knowing_the_protocol(model):
@@ -86,7 +76,7 @@ def test_a_neighbour_in_the_enrolment_is_set_aside_and_stays_unknown(tmp_path, n
     overheard = first_day(5, 15, neighbour)
     files = {f"device-{n}": [first_day(n, 60), overheard] for n in (1, 2, 3)}
     model = train(tmp_path, files)
-    assert all(9 <= each.set_aside <= 15 for each in model.card.rule.enrolments)
+    assert all(9 <= each.set_aside <= 15 for each in model.card.rule.kinds[0].enrolments)
     assert "seem to be another transmitter's" in " ".join(advice(model.card))
     assert set(named(model, second_day(5, 20, neighbour), "status")) == {"unknown"}
     assert named(model, second_day(2, 50)).count("device-2") > 45
@@ -123,14 +113,14 @@ def test_other_window_lengths_train(scene_folder, window_length):
     assert named(model, second_day(2, 20), "nearest").count("device-2") >= 15
 
 
-def test_two_transmitters_under_one_name_are_refused(tmp_path):
+def test_two_transmitters_under_one_name_are_left_out_and_stop_no_other(tmp_path, caplog):
     files = {
         "door": [first_day(1, 30), first_day(2, 30)],
         "a": first_day(3, 60),
         "b": first_day(4, 60),
     }
-    with pytest.raises(rffi.RffiError, match=r"'door'.*several transmitters"):
-        train(tmp_path, files)
+    assert train(tmp_path, files).card.devices == ["a", "b"]
+    assert re.search(r"Left out: .*'door'.*several transmitters", caplog.text)
 
 
 def test_several_runs_show_how_far_carriers_drift(tmp_path):
@@ -184,12 +174,6 @@ def test_two_bursts_that_collide_are_not_named_as_the_device_between_them(tmp_pa
     assert "b" not in column(verdicts, "device")
 
 
-def keyed(points, rng):
-    symbols = np.zeros(3200, complex)
-    symbols[::4] = np.exp(2j * np.pi * rng.integers(points, size=800) / points)
-    return 0.3 * np.convolve(symbols, firdes.root_raised_cosine(1, 4, 1, 0.35, 45), "same")
-
-
 def gmsk(rng):
     bits = np.repeat(rng.choice([-1, 1], 400), 4)
     return 0.1 * np.exp(1j * np.pi / 8 * np.convolve(bits, firdes.gaussian(1, 4, 0.5, 17)).cumsum())
@@ -214,7 +198,9 @@ def test_ten_bursts_of_256_samples_are_enough(tmp_path):
     model = train(tmp_path / "train", files)
     verdicts = judge_files(model, tmp_path / "test", fixed_payload(0, 1 / 200, 40, 256)[20:])
     assert column(verdicts, "device").count("b") >= 16
-    assert "support a false-reject rate of 0.2, not 0.02" in " ".join(advice(model.card))
+    assert "20 bursts support a false-reject rate of 0.0476, not 0.02" in " ".join(
+        advice(model.card)
+    )
 
 
 def test_bursts_of_a_second_are_judged_whole(tmp_path):

@@ -70,17 +70,29 @@ def test_a_neighbour_is_set_aside_and_reported(model_path, tmp_path):
 @pytest.mark.parametrize(
     ("name", "samples", "cause"),
     [
-        ("gate", first_day(5, 5), "has 5 usable bursts"),
+        ("gate", first_day(5, 2), "has 2 usable bursts"),
         ("gate", noise(100_000), "has 0 usable bursts"),
-        ("gate", first_day(1, 20, simulation.Scene("fsk")), "another kind of signal"),
         ("gate", np.append(first_day(5, 20), first_day(2, 20)), "several transmitters"),
         ("device-1", first_day(5, 20), "deviations from the enrolled 'device-1'"),
     ],
-    ids=["few", "silent", "other waveform", "two devices", "wrong folder"],
+    ids=["few", "silent", "two devices", "wrong folder"],
 )
 def test_what_cannot_be_enrolled_is_refused(model, tmp_path, name, samples, cause):
     with pytest.raises(rffi.RffiError, match=cause):
         rffi.enroll(model, rffi.find_recordings(write(tmp_path / name / "a.cf32", samples)))
+
+
+def test_one_devices_trouble_stops_no_others_enrolment(model, tmp_path, caplog):
+    write(tmp_path / "gate" / "a.cf32", first_day(5, 30))
+    write(tmp_path / "mute" / "a.cf32", first_day(6, 2))
+    write(
+        tmp_path / "device-1" / "a.cf32", first_day(3, 120, replace(SCENE, bursts=120))[-200_000:]
+    )
+    more = rffi.enroll(model, rffi.find_recordings(tmp_path))
+    assert more.card.devices == [*ENROLLED, "gate"]
+    assert more.card.rule.kinds[0].profiles[0].mean == model.card.rule.kinds[0].profiles[0].mean
+    assert "'mute' has 2 usable" in caplog.text
+    assert "deviations from the enrolled 'device-1'" in caplog.text
 
 
 @pytest.mark.parametrize(
@@ -105,7 +117,7 @@ def test_a_rate_that_the_data_cannot_support_is_said(model_path, tmp_path):
     result = rffi_command(
         "calibrate", model_path, "--false-reject", 1e-4, "-o", tmp_path / "a.onnx"
     )
-    assert "80 held-out bursts support a false-reject rate of 0.0123, not 0.0001" in result.stdout
+    assert "400 bursts support a false-reject rate of 0.00249, not 0.0001" in result.stdout
 
 
 def test_a_published_methods_model_says_that_it_is_fixed(tone_folder):

@@ -9,6 +9,7 @@ import resource
 import struct
 import tarfile
 import zipfile
+from pathlib import Path
 
 import formats
 import h5py
@@ -167,7 +168,8 @@ def test_hdf5_reads_no_other_file(tmp_path, kind):
         rffi.find_recordings(path)
 
 
-def test_a_model_reads_no_other_file(model_path, tmp_path, monkeypatch):
+def test_a_model_reads_no_other_file(tmp_path, monkeypatch):
+    model_path = Path(__file__).with_name("format_1") / "softmax.onnx"
     monkeypatch.chdir(tmp_path)
     onnx.save(onnx.load(model_path), "x.onnx", save_as_external_data=True, location="weights")
     with pytest.raises(rffi.RffiError, match="keeps weights in other files"):

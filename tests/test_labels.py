@@ -14,7 +14,7 @@ from gnuradio import rffi
 from gnuradio.rffi import simulation, training
 from gnuradio.rffi.evaluation import evaluate
 from gnuradio.rffi.model.guidance import advice
-from gnuradio.rffi.recordings import read_windows
+from gnuradio.rffi.recordings import read_bursts
 from gnuradio.rffi.windowing import Windowing
 from signals import RATE, SCENE, first_day, noise, write
 
@@ -51,8 +51,9 @@ def annotate(folder, samples, bursts):
 
 def senders_found(recordings):
     return [
-        (int(records["sample_start"][0]), recordings[records["recording"][0]].device)
-        for _, records in read_windows(recordings, Windowing())
+        (start, recordings[index].device)
+        for bursts in read_bursts(recordings, Windowing())
+        for start, index in bursts.records[["sample_start", "recording"]].tolist()
     ]
 
 
@@ -110,13 +111,13 @@ def test_a_burst_that_two_devices_marks_lie_on_is_left_out(tmp_path):
 
 def test_a_model_is_trained_and_tested_on_annotated_files(tmp_path, caplog):
     samples, bursts = taking_turns(1, 40)
-    annotate(tmp_path / "monday", samples, [b for n, b in enumerate(bursts) if b[2] != 3 or n < 9])
+    annotate(tmp_path / "monday", samples, [b for n, b in enumerate(bursts) if b[2] != 3 or n < 7])
     write(tmp_path / "monday" / "unlabelled.cf32", first_day(4))
     model = training.train(
         training.collect_bursts(rffi.find_recordings(tmp_path, sample_rate=RATE))
     )
     assert model.card.devices == ["Tür links", "gate"]
-    assert "too few bursts, and so left out: shed" in caplog.text
+    assert "Left out: device 'shed' has 2 usable bursts" in caplog.text
     assert "no label, and so left out: 1" in caplog.text
 
     samples, bursts = taking_turns(2, 10)

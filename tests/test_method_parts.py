@@ -11,11 +11,11 @@ from gnuradio.rffi import training
 from gnuradio.rffi.framing import Stft, network_inputs
 from gnuradio.rffi.model.rules import OpenMaxRule, UnknownClassRule
 from gnuradio.rffi.model.rules.activations import MeanActivations
-from gnuradio.rffi.training.evidence import fit_tail
-from gnuradio.rffi.training.examples import mix
-from gnuradio.rffi.training.losses import CentreLoss, distillation_loss
-from gnuradio.rffi.training.methods.kis import Kis, OpenSetStage, with_unknown_output
-from gnuradio.rffi.training.train import TrainingJob
+from gnuradio.rffi.training.neural.evidence import fit_tail
+from gnuradio.rffi.training.neural.examples import mix
+from gnuradio.rffi.training.neural.kis import Kis, OpenSetStage, with_unknown_output
+from gnuradio.rffi.training.neural.losses import CentreLoss, distillation_loss
+from gnuradio.rffi.training.train import training_job
 from scipy import optimize, signal, stats
 from signals import noise, write
 
@@ -58,7 +58,7 @@ def open_set_stage(tmp_path):
         write(tmp_path / str(device) / "a.cf32", tone)
     settings = training.Settings("kis", segment="continuous")
     found = training.collect_bursts(rffi.find_recordings(tmp_path, sample_rate=1e6), settings)
-    return OpenSetStage(Kis().network((128, 2), 3), TrainingJob(found, settings).trainer, Kis())
+    return OpenSetStage(Kis().network((128, 2), 3), training_job(found, settings).trainer, Kis())
 
 
 def test_half_of_a_batch_is_mixes_of_two_devices_with_beta_weights(open_set_stage):

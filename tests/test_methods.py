@@ -10,11 +10,11 @@ import torch
 from flowgraphs import column, verdicts_of
 from gnuradio import rffi
 from gnuradio.rffi import evaluation, training
-from gnuradio.rffi.training import optimise, quantising
 from gnuradio.rffi.training.catalogue import METHODS
-from gnuradio.rffi.training.export import export_graph
+from gnuradio.rffi.training.neural import optimise, quantising
+from gnuradio.rffi.training.neural.export import export_graph
 from gnuradio.rffi.training.split import split_by_time
-from gnuradio.rffi.training.train import TrainingJob
+from gnuradio.rffi.training.train import training_job
 from msgspec.structs import replace
 from signals import BRIEF_METHODS, TONES
 
@@ -100,7 +100,7 @@ def test_a_checkpoint_of_other_settings_is_not_used(tone_folder, tmp_path):
 def test_a_training_step_keeps_all_its_tensors_on_the_chosen_processor(tone_folder, method):
     """PyTorch's `meta` device refuses stray tensors as CUDA does, and needs no hardware."""
     settings, losses = training.Settings(method), []
-    job = TrainingJob(collect(tone_folder, settings), settings)
+    job = training_job(collect(tone_folder, settings), settings)
 
     def one_step(stage, share=1):
         batch = stage.draw_batch(0, np.random.default_rng(0))

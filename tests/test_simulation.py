@@ -1,6 +1,8 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 """The impairments against their textbook effects, and the files against the sigmf package."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 import sigmf
@@ -8,6 +10,7 @@ from formats import play
 from gnuradio import rffi
 from gnuradio.rffi import simulation
 from gnuradio.rffi.simulation import impairments
+from gnuradio.rffi.simulation.waveforms import Keying, fsk_burst, ook_burst
 from signals import SCENE
 
 TIMES = np.arange(4096)
@@ -76,3 +79,40 @@ def test_a_folder_with_files_in_it_is_left_alone(tmp_path):
     with pytest.raises(rffi.RffiError, match="not an empty folder"):
         simulation.simulate(tmp_path, simulation.Scene())
     assert [path.name for path in tmp_path.iterdir()] == ["mine.txt"]
+
+
+def test_keying_flaws_are_in_the_samples():
+    rng, keying = np.random.default_rng(0), Keying(1.003, 0.9, 0.98, 1e-3)
+    tones = fsk_burst(rng, keying)
+    assert len(tones) == round(224 * 13 * 1.003)
+    steps = np.abs(np.angle(tones[1:] * tones[:-1].conj())) / (2 * np.pi)
+    assert np.median(steps) == pytest.approx(0.14 * 0.9, rel=1e-3)
+    pulses = ook_burst(rng, keying)
+    assert np.abs(pulses).sum() == pytest.approx(25 * 100 * 1.003 * 0.98, abs=1)
+    steps = np.angle(pulses[1:98] * pulses[:97].conj()) / (2 * np.pi)
+    assert steps[49:].mean() - steps[:48].mean() == pytest.approx(1e-3, rel=0.03)
+
+
+def test_the_options_leave_a_devices_other_flaws_alone():
+    plain = simulation.Scene("fsk").device(2)
+    flawed = simulation.Scene("fsk", keying_flaws=True).device(2)
+    assert flawed != plain == replace(flawed, keying=Keying(), clock_jitter=0)
+
+
+@pytest.mark.parametrize(
+    ("oscillator", "least", "most"),
+    [("crystal", 0, 30), ("resonator", 150, 3000), ("handheld", 1500, 6000)],
+)
+def test_each_class_of_oscillator_wanders_by_its_own_amount(oscillator, least, most):
+    scene = simulation.Scene("ook", bursts=30, snr_db=60, oscillator=oscillator)
+    turns = [
+        np.angle(np.vdot(x[10:90], x[11:91])) for x, is_burst in scene.receive(1, 1) if is_burst
+    ]
+    assert least <= np.std(turns) / (2 * np.pi) * 250e3 < most
+
+
+def test_a_mixed_scene_has_one_tuning_and_takes_its_waveforms_in_turn(tmp_path):
+    simulation.simulate(tmp_path, simulation.Scene("fsk,lora", devices=3, runs=1, bursts=1))
+    files = [sigmf.fromfile(str(path)) for path in sorted(tmp_path.rglob("*.sigmf-meta"))]
+    assert {each.get_captures()[0]["core:frequency"] for each in files} == {433.92e6}
+    assert [each.get_annotations()[0]["core:sample_count"] for each in files] == [2912, 7232, 2912]

@@ -2,7 +2,6 @@
 """Strangers' numbers, and their saved bursts."""
 
 from collections import Counter
-from types import SimpleNamespace
 
 import numpy as np
 import sigmf
@@ -35,12 +34,8 @@ def test_a_flood_of_passers_by_does_not_push_out_a_regular_or_keep_out_a_newcome
     strangers = Strangers()
 
     def number(*places):
-        fingerprints = np.array(places, float)[:, None]
-        columns = {"status": ["unknown"] * len(places), "stranger": [None] * len(places)}
-        strangers.number(
-            SimpleNamespace(columns=columns, fingerprints=fingerprints, trust=fingerprints * 0 + 1)
-        )
-        return columns["stranger"]
+        values = np.array(places, float)[:, None]
+        return strangers.number(np.zeros(len(values), int), values, np.ones_like(values))
 
     assert number(0, 1, 0) == [1, 1, 1]
     flood = number(*range(100, 100_000, 100))

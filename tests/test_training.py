@@ -4,7 +4,7 @@ import pytest
 from flowgraphs import column
 from gnuradio import rffi
 from gnuradio.rffi import simulation, training
-from gnuradio.rffi.training import training_set
+from gnuradio.rffi.recordings import collecting
 from gnuradio.rffi.training.split import split_by_time
 from scipy import signal
 from signals import SCENE, noise, second_day, write
@@ -52,30 +52,45 @@ def test_held_out_bursts_are_whole_stretches_of_time(scene_folder):
 
 
 def test_past_the_memory_budget_an_even_sample_is_kept(scene_folder, monkeypatch):
-    monkeypatch.setattr(training_set, "_SAMPLES_KEPT", 1000)
+    monkeypatch.setattr(collecting, "_SAMPLES_KEPT", 1000)
     device = collect(scene_folder / "run1").devices["device-1"]
     assert (device.found, len(device.bursts)) == (100, 25)
     assert device.bursts[-1].record["sample_start"] > 0.9 * device.samples
 
 
-def test_one_device_is_too_few(scene_folder):
+def test_one_device_is_too_few_for_a_network(scene_folder):
     with pytest.raises(rffi.RffiError, match="two devices or more, but found only device-1"):
-        training.train(collect(scene_folder / "run1" / "device-1"))
+        training.train(collect(scene_folder / "run1" / "device-1"), training.Settings("kis"))
 
 
-def test_a_device_with_too_few_bursts_is_named(tmp_path):
+def test_a_device_with_too_few_bursts_is_named_and_left_out(tmp_path, caplog):
     write(tmp_path / "door" / "a.cf32", second_day(1, 20))
-    write(tmp_path / "gate" / "a.cf32", second_day(2, 4))
-    with pytest.raises(rffi.RffiError, match="'gate' has 4 usable bursts"):
-        training.train(collect(tmp_path, sample_rate=5e6))
+    write(tmp_path / "gate" / "a.cf32", second_day(2, 2))
+    found = collect(tmp_path, sample_rate=5e6)
+    assert training.train(found).card.devices == ["door"]
+    assert "'gate' has 2 usable bursts, and needs 3" in caplog.text
+    with pytest.raises(rffi.RffiError, match="'gate' has 2 usable bursts, and needs 10"):
+        training.train(found, training.Settings("kis"))
+    with pytest.raises(rffi.RffiError, match="'gate' has 2 usable bursts"):
+        training.train(collect(tmp_path / "gate", sample_rate=5e6))
+
+
+def test_a_transmissions_repeats_stay_in_one_part_of_the_split(tmp_path):
+    for number in range(12):
+        write(tmp_path / "door" / f"{number}.cf32", second_day(1, 3))
+    parts = [
+        {b.path for b in part[0]} for part in split_by_time(collect(tmp_path, sample_rate=5e6))
+    ]
+    assert all(parts)
+    assert sum(map(len, parts)) == 12
 
 
 @pytest.mark.parametrize("taps", [[1], signal.firwin(31, 0.8)], ids=["white", "filtered"])
-def test_a_device_that_was_silent_is_not_enrolled_as_noise(tmp_path, taps):
+def test_a_device_that_was_silent_is_not_enrolled_as_noise(tmp_path, caplog, taps):
     write(tmp_path / "door" / "a.cf32", second_day(1, 40, simulation.Scene(continuous=True)))
     write(tmp_path / "gate" / "a.cf32", np.convolve(noise(300_000), taps) + 0.1)
-    with pytest.raises(rffi.RffiError, match="'gate' cannot be told from noise"):
-        training.train(collect(tmp_path, sample_rate=5e6))
+    assert training.train(collect(tmp_path, sample_rate=5e6)).card.devices == ["door"]
+    assert "'gate' cannot be told from noise" in caplog.text
 
 
 @pytest.mark.parametrize(

@@ -42,6 +42,9 @@ def test_a_message_is_a_pdu_with_the_documented_keys(model):
         "nearest": "device-1",
         "score": pytest.approx(scores[0]),
         "threshold": model.card.rule.threshold,
+        "kind": "wide-1",
+        "traits": verdict["traits"]
+        | {"carrier_offset": pytest.approx(2450 * SCENE.device(1).oscillator_ppm, abs=1200)},
         "sample_start": pytest.approx(gap, abs=8),
         "sample_count": pytest.approx(3840, abs=8),
         "rx_time": (3, pytest.approx(0.5 + gap / RATE, abs=2e-6)),

@@ -61,4 +61,5 @@ def needing_extra(extra: str) -> Iterator[None]:
     except ModuleNotFoundError as error:
         raise RffiError(
             f"this needs {error.name}; in gr-rffi's source, run: pip install '.[{extra}]'"
+            + (" or, if you use ./run: ./run torch" if extra == "train" else "")
         ) from None

@@ -27,7 +27,7 @@ _PACKAGES = {
 }
 _EXTRAS = {
     "train": ("torch", "onnxscript", "sklearn", "joblib"),
-    "report": ("jinja2", "matplotlib", "sklearn"),
+    "report": ("jinja2", "joblib", "matplotlib", "sklearn"),
     "mqtt": ("paho",),
 }
 

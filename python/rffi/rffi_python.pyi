@@ -10,6 +10,7 @@ FILE_END_KEY: str
 FREQUENCY_TOLERANCE: float
 RATE_TOLERANCE: float
 LARGEST_DECIMATION: float
+STRETCH: int
 
 class Channel:
     def __init__(
@@ -60,3 +61,17 @@ def publish_pdus(
 ) -> None: ...
 def as_dictionary(message: Any) -> dict[str, Any] | None: ...
 def samples_of(message: Any) -> np.ndarray | None: ...
+def measure_modulations(
+    windows: np.ndarray, starts: np.ndarray, ends: np.ndarray
+) -> np.ndarray: ...
+def measure_statistics(
+    windows: np.ndarray, starts: np.ndarray, ends: np.ndarray, exponent: int, lags: list[int]
+) -> tuple[np.ndarray, np.ndarray]: ...
+def squared_distances(
+    values: np.ndarray,
+    errors: np.ndarray,
+    periods: np.ndarray,
+    means: np.ndarray,
+    variances: np.ndarray,
+    weights: np.ndarray,
+) -> np.ndarray: ...

@@ -24,7 +24,8 @@ struct window_record {
     double window_rate;    //!< the windows' own sample rate, after any resampling
     double window_frequency; //!< and their centre, after any shift
     uint32_t window_samples; //!< the burst's length at window_rate
-    uint32_t retuning;       //!< 1 if the radio may not have reached `frequency` yet
+    uint16_t retuning;       //!< 1 if the radio may not have reached `frequency` yet
+    uint16_t hop;            //!< samples from one window's start to the next
 };
 
 } // namespace gr::rffi

@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 pybind11_add_module(rffi_python NO_EXTRAS
     burst_windower.cc
+    fingerprint.cc
     front_end.cc
     module.cc
     pdu_publisher.cc

@@ -85,7 +85,8 @@ void bind_front_end(py::module& m)
                          window_rate,
                          window_frequency,
                          window_samples,
-                         retuning);
+                         retuning,
+                         hop);
     m.attr("RECORD") = py::dtype::of<window_record>();
     m.attr("FREQUENCY_TOLERANCE") = frequency_tolerance;
     m.attr("RATE_TOLERANCE") = rate_tolerance;

@@ -25,6 +25,12 @@ pmt::pmt_t to_pmt(py::handle value)
         const auto [seconds, fraction] = value.cast<std::pair<uint64_t, double>>();
         return pmt::make_tuple(pmt::from_uint64(seconds), pmt::from_double(fraction));
     }
+    if (py::isinstance<py::dict>(value)) {
+        pmt::pmt_t entries = pmt::make_dict();
+        for (const auto [key, each] : py::reinterpret_borrow<py::dict>(value))
+            entries = pmt::acons(to_pmt(key), to_pmt(each), entries);
+        return entries;
+    }
     return pmt::from_long(value.cast<long>());
 }
 

@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 import pmt
 
+from ..bursts import Gatherer
 from ..framing import input_shape
 from ..model import Model, Verdicts
 from ..receiver import Receiver
@@ -50,7 +51,7 @@ class classifier(guarded_block):
             self.message_port_register_in(pmt.intern(port))
             self.set_msg_handler(pmt.intern(port), handler)
         self._judging = Judging(model, receivers, save_strangers)
-        self._on_verdicts = on_verdicts
+        self._gatherer, self._on_verdicts = Gatherer(), on_verdicts
 
     @property
     def model(self) -> Model:
@@ -81,13 +82,11 @@ class classifier(guarded_block):
 
     def process(self, inputs: list[np.ndarray], outputs: list[np.ndarray]) -> int:
         records = inputs[1][:_MOST_WINDOWS].view(RECORD)[:, 0]
-        self._judging.change_model()
-        if self._judging.swap.ready:
-            # The old model finishes its burst, and no more.
-            records = records[: records["windows_left"][0] + 1]
-        rows = inputs[0][: len(records)].view(np.float32).reshape(-1, *self._shape)
-        verdicts = self._judging.feed(rows, records)
-        if len(verdicts):
+        rows = inputs[0][: len(records)]
+        if self.model.card.stft:
+            rows = rows.reshape(-1, *self._shape)
+        if len(bursts := self._gatherer.feed(rows, records)):
+            verdicts = self._judging.verdicts_on(bursts)
             if not pmt.is_null(self.message_subscribers(self._port)):
                 publish_pdus(self.to_basic_block(), PORT, verdicts.columns, verdicts.scores)
             if self._on_verdicts:

@@ -10,6 +10,7 @@ from gnuradio import gr
 
 from .. import rffi_python
 from ..errors import SettingError
+from ..fingerprint.rule import FingerprintRule
 from ..model import Model, Verdicts
 from ..receiver import Receiver
 from ..tuning import why_rate_falls_short
@@ -48,6 +49,9 @@ class identifier(gr.hier_block2):
         if problem := why_rate_falls_short(sample_rate, card.sample_rate, model.name):
             raise SettingError(f"the {problem}")
         windowing = card.windowing.changed(segment, hop, max_windows)
+        if isinstance(card.rule, FingerprintRule) and windowing.hop > windowing.window_length:
+            # The default method reads whole bursts, so no sample may be skipped.
+            windowing = windowing.changed(hop=windowing.window_length)
         self.windower = burst_windower(
             sample_rate,
             windowing.window_length,

@@ -6,10 +6,8 @@ import os
 from collections.abc import Sequence
 from typing import Any
 
-import numpy as np
-
+from ..bursts import Bursts
 from ..model import Judge, Model, Verdicts
-from ..model.strangers import Strangers
 from ..receiver import Receiver, is_another
 from .model_swap import ModelSwap
 from .stranger_files import StrangerFiles
@@ -18,6 +16,8 @@ log = logging.getLogger(__name__)
 
 # These reasons point at the set-up, not at one burst, so each is explained once.
 _ADVICE = {
+    "gaps": "The windows skip samples, but the default method reads whole bursts, so no device "
+    "is named. Set the Burst Windower's hop to its window length.",
     "damaged": "Some samples are NaN or infinite, and their bursts are not judged. "
     "Check the source, and the format of any raw file.",
     "rate": "The samples come at {rx_rate:.12g} S/s, but the model is for "
@@ -41,16 +41,15 @@ class Judging:
     ) -> None:
         self.judge, self.swap = Judge(model, receivers), ModelSwap(model)
         self.judged = 0
-        self._receivers, self._strangers = receivers, Strangers()
         own = next((each for each in receivers if not is_another(each, model.card.receivers)), None)
         self._files = StrangerFiles(save_strangers, model, own) if save_strangers else None
         self._advice_left = dict(_ADVICE)
 
-    def feed(self, windows: np.ndarray, records: np.ndarray) -> Verdicts:
-        verdicts = self.judge.feed(windows, records)
-        self._strangers.number(verdicts)
+    def verdicts_on(self, bursts: Bursts) -> Verdicts:
+        self.change_model()
+        verdicts = self.judge.judge(bursts)
         if self._files:
-            self._files.take(windows, records, verdicts)
+            self._files.take(bursts, verdicts)
         self.judged += len(verdicts)
         reasons = verdicts.columns["reason"]
         for reason in self._advice_left.keys() & reasons:
@@ -58,13 +57,9 @@ class Judging:
         return verdicts
 
     def change_model(self) -> None:
-        """To the one that is ready, unless a burst is half judged."""
-        if self.swap.ready and self.judge.is_between_bursts:
-            old, new = self.judge.model, self.swap.ready.pop()
-            self.judge = Judge(new, self._receivers)
-            # Enrolling and revoking keep the traits, and so the strangers' numbers.
-            if getattr(old.card.rule, "traits", None) != getattr(new.card.rule, "traits", None):
-                self._strangers.forget()
+        """To the one that is ready, if any is."""
+        if self.swap.ready:
+            self.judge.change_model(new := self.swap.ready.pop())
             log.info("Now judging with %s (model %s).", new.name, new.id)
 
     def advise(self, reason: str | None, facts: dict[str, Any]) -> None:

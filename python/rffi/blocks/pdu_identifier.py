@@ -12,6 +12,7 @@ import numpy as np
 import pmt
 
 from .. import rffi_python
+from ..bursts import Bursts
 from ..errors import SettingError
 from ..model import Model
 from ..model.claims import Claims
@@ -103,9 +104,9 @@ class pdu_identifier(message_sink):
 
     def _judge(self, batch: Sequence[tuple[pmt.pmt_base, np.ndarray]]) -> None:
         facts = [rffi_python.as_dictionary(metadata) or {} for metadata, _ in batch]
-        bursts = [self._burst(samples, own) for (_, samples), own in zip(batch, facts, strict=True)]
-        self._judging.change_model()
-        verdicts = self._judging.feed(*map(np.concatenate, zip(*bursts, strict=True)))
+        each = [self._burst(samples, own) for (_, samples), own in zip(batch, facts, strict=True)]
+        windows, records = zip(*each, strict=True)
+        verdicts = self._judging.verdicts_on(Bursts.of(windows, np.concatenate(records)))
         claims = [own.get(self._claim_key) for own in facts]
         names = [None if claim is None else as_label(str(claim)) for claim in claims]
         self._claims.check(verdicts, names, self._judging.judge.model.card.rule)
@@ -115,7 +116,7 @@ class pdu_identifier(message_sink):
         )
 
     def _burst(self, samples: np.ndarray, facts: dict[str, Any]) -> tuple[np.ndarray, np.ndarray]:
-        """The longest burst among the samples or, if none stands out, all of them."""
+        """The windows and record of the longest burst or, if none stands out, of all samples."""
         rate = next(_numbers(facts, ("rx_rate", "sample_rate"), 1, 1e10), self._rate)
         frequency = next(_numbers(facts, ("rx_freq",), 0, 1e13), math.nan)
         for front_end in self._front_ends:
@@ -125,8 +126,9 @@ class pdu_identifier(message_sink):
             windows, records = front_end.pull()
             if len(windows):
                 first = records["windows_left"].argmax()
-                part = slice(first, first + records["windows_left"][first] + 1)
-                return windows[part], records[part]
+                return windows[first : first + records["windows_left"][first] + 1], records[
+                    first : first + 1
+                ]
         # Under a window: a stand-in, so that this PDU too gets a verdict, of `short`.
         records = np.zeros(1, rffi_python.RECORD)
         card = self._judging.judge.model.card
@@ -136,7 +138,7 @@ class pdu_identifier(message_sink):
             card.sample_rate,
             -1,
         )
-        records["window_samples"] = 1
+        records[["window_samples", "hop"]] = 1, self._window_length
         records[["time_fraction", "frequency", "window_frequency", "snr_db"]] = (math.nan,) * 4
         return np.ones((1, self._window_length), np.complex64), records
 

@@ -10,10 +10,11 @@ from pathlib import Path
 
 import numpy as np
 
+from ..bursts import Bursts
 from ..errors import RffiError, SettingError
 from ..files import require_writable
+from ..fingerprint.rule import FingerprintRule
 from ..model import Model, Verdicts
-from ..model.rules import MahalanobisRule
 from ..model.strangers import MOST_STRANGERS, REGULAR
 from ..receiver import Receiver
 from ..recordings.formats.sigmf import META
@@ -31,25 +32,21 @@ class StrangerFiles:
     """Writes `folder/TIME/stranger-N/`: numbers start again from 1 in each flowgraph."""
 
     def __init__(self, folder: str | os.PathLike, model: Model, receiver: Receiver | None) -> None:
-        if not isinstance(model.card.rule, MahalanobisRule):
+        if not isinstance(model.card.rule, FingerprintRule):
             raise SettingError(f"{model.name}: only the default method tells strangers apart")
         moment = time.strftime("%Y%m%dT%H%M%S", time.gmtime())
         self.folder = Path(folder).expanduser() / f"{moment}_{os.urandom(2).hex()}"
         require_writable(self.folder / f"x{META}", META)
         self._card, self._receiver = model.card, receiver
-        self._unfinished: list[np.ndarray] = []
         self._heard: Counter[int] = Counter()
         self._writers: dict[int, SigmfWriter] = {}
         self._has_failed = False
 
-    def take(self, windows: np.ndarray, records: np.ndarray, verdicts: Verdicts) -> None:
-        start, ends = 0, (np.flatnonzero(records["windows_left"] == 0) + 1).tolist()
-        for row, end in enumerate(ends):
-            if (number := verdicts.columns["stranger"][row]) and verdicts.is_sound[row]:
-                self._save(number, [*self._unfinished, windows[start:end]], records[end - 1])
-            self._unfinished, start = [], end
-        if start < len(windows):
-            self._unfinished.append(windows[start:].copy())
+    def take(self, bursts: Bursts, verdicts: Verdicts) -> None:
+        numbers = verdicts.columns["stranger"]
+        rows = np.flatnonzero(np.array(numbers, bool) & verdicts.is_sound)
+        for row, windows in zip(rows.tolist(), bursts[rows].end_to_end(), strict=True):
+            self._save(numbers[row], windows.ravel())
 
     def close(self) -> None:
         for writer in self._writers.values():
@@ -58,7 +55,7 @@ class StrangerFiles:
         if self._writers:
             log.info("Strangers whose bursts are saved in %s: %d", self.folder, len(self._writers))
 
-    def _save(self, number: int, parts: list[np.ndarray], record: np.void) -> None:
+    def _save(self, number: int, samples: np.ndarray) -> None:
         self._heard[number] += 1
         if len(self._heard) > 4 * MOST_STRANGERS:
             del self._heard[next(each for each in self._heard if each not in self._writers)]
@@ -69,9 +66,6 @@ class StrangerFiles:
             or not REGULAR <= self._heard[number] < REGULAR + _MOST_BURSTS
         ):
             return
-        samples = np.concatenate(parts).view(np.complex64).ravel()
-        if abs(len(samples) - int(record["window_samples"])) >= self._card.windowing.window_length:
-            return  # Another hop than a window leaves gaps or repeats.
         if self._card.windowing.segment == "bursts":
             samples = np.pad(samples, _QUIET_SAMPLES)
         try:

@@ -57,7 +57,7 @@ def compare(
     find: Finder,
 ) -> None:
     recordings = find(paths)
-    with needing_extra("train"):
+    with needing_extra("report"):
         from ..evaluation.comparison import Case, Comparison, Plan, presets_named
 
     def amended(plan: Plan) -> Comparison:

@@ -41,7 +41,7 @@ def show_comparison(
     show_table([title, "Enrolled+strangers", "Draws", *headings], rows)
     results.print(
         "Percent, as the mean ± the standard deviation over the draws. Own run is closed-set "
-        "accuracy on held-out bursts of the training run. MS/s is the network's, on one core."
+        "accuracy on held-out bursts of the training run. MS/s is without the front end."
     )
 
 

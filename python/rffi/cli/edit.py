@@ -10,7 +10,7 @@ from typer import Argument
 from ..files import require_writable
 from ..model import Model, editing
 from . import options
-from .findings import show_advice
+from .findings import show_advice, show_devices
 from .reading import Finder, with_reading_options
 from .terminal import note
 
@@ -25,7 +25,9 @@ def enroll(
 ) -> None:
     require_writable(output, ".onnx")
     recordings = find(paths)
-    _finish(editing.enroll(model_path, recordings), output)
+    model = editing.enroll(model_path, recordings)
+    show_devices(model)
+    _finish(model, output)
 
 
 def revoke(

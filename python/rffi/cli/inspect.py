@@ -10,11 +10,12 @@ from typing import Annotated
 import numpy as np
 from typer import Argument, Option
 
+from ..decision import AdjustableRule
 from ..errors import RecordingError, SettingError, needing_extra
 from ..files import require_writable
-from ..model import Model
-from ..model.rules import CalibratedRule
-from ..recordings import Recording, read_batches
+from ..fingerprint.rule import FingerprintRule
+from ..model import Card, Model
+from ..recordings import Recording, read_bursts
 from ..text import hertz
 from ..windowing import Windowing
 from .findings import show_advice, show_devices
@@ -64,12 +65,12 @@ def inspect(
 
 def _show_model(model: Model) -> None:
     card, windowing, training = model.card, model.card.windowing, model.card.training
-    stft, basis = card.stft, "against an unknown class"
-    if isinstance(card.rule, CalibratedRule):
+    basis = "against an unknown class"
+    if isinstance(card.rule, AdjustableRule):
         basis = f"for a false-reject rate of {card.rule.false_reject:g}"
     show_facts(
         {
-            "Model": f"{model.id}, format {card.format_version}",
+            "Model": f"{model.id}, format {model.stored_format}",
             "Devices": ", ".join(card.devices),
             "Sample rate": hertz(card.sample_rate, "S/s"),
             "Frequency": hertz(card.frequency),
@@ -78,12 +79,7 @@ def _show_model(model: Model) -> None:
             "Segment mode": windowing.segment,
             "Windows": f"{windowing.window_length} samples, hop {windowing.hop}, "
             f"up to {windowing.max_windows} a verdict",
-            "Judges bursts of": f"{card.min_samples} samples and {card.min_snr_db} dB SNR or more",
-            "Network input": f"STFT frames of FFT length {stft.fft_length}, hop {stft.hop}"
-            if stft
-            else "IQ samples",
-            "Network size": f"{card.parameters:,} parameters, "
-            f"{card.multiply_adds:,} multiply-adds a window",
+            **({} if isinstance(card.rule, FingerprintRule) else _network_facts(card)),
             "Threshold": f"{card.rule.threshold:.3g}, {basis}",
             "Training": f"{training.method}, seed {training.seed}, "
             f"{training.share_of_schedule:.1%} of its schedule",
@@ -93,6 +89,18 @@ def _show_model(model: Model) -> None:
     results.print()
     show_devices(model)
     show_advice(model)
+
+
+def _network_facts(card: Card) -> dict[str, str]:
+    stft = card.stft
+    return {
+        "Judges bursts of": f"{card.min_samples} samples and {card.min_snr_db} dB SNR or more",
+        "Network input": f"STFT frames of FFT length {stft.fft_length}, hop {stft.hop}"
+        if stft
+        else "IQ samples",
+        "Network size": f"{card.parameters:,} parameters, "
+        f"{card.multiply_adds:,} multiply-adds a window",
+    }
 
 
 def _show_recording(recording: Recording) -> None:
@@ -115,7 +123,7 @@ def _show_recording(recording: Recording) -> None:
 def _describe_bursts(recording: Recording) -> str:
     if recording.sample_rate is None:
         return "give --sample-rate to look for them"
-    found = [own[own["windows_left"] == 0] for _, own in read_batches([recording], Windowing())]
+    found = [bursts.records for bursts in read_bursts([recording], Windowing())]
     if not found:
         return "none; this is noise, or a signal that never pauses"
     bursts = np.concatenate(found)

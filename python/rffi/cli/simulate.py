@@ -12,7 +12,9 @@ from .terminal import note
 
 def simulate(
     output: Annotated[Path, Option("-o", "--output", help="A new or empty folder.")],
-    waveform: Annotated[str, Option(help="ofdm, lora, fsk or ook.")] = "ofdm",
+    waveform: Annotated[
+        str, Option(help="ofdm, lora, fsk or ook; several, as in fsk,ook, make a mixed scene.")
+    ] = "ofdm",
     devices: Annotated[int, Option(help="How many transmitters.")] = 6,
     runs: Annotated[int, Option(help="Each has its own channel, power and drift.")] = 2,
     bursts: Annotated[int, Option(help="For each device in each run.")] = 100,
@@ -20,9 +22,18 @@ def simulate(
     continuous: Annotated[bool, Option("--continuous", help="Leave no gaps.")] = False,
     layout: Annotated[Literal["sigmf", "oracle"], Option("--format")] = "sigmf",
     seed: options.Seed = 0,
+    keying_flaws: Annotated[
+        bool, Option("--keying-flaws", help="Give FSK and OOK devices their own clocks and keying.")
+    ] = False,
+    oscillator: Annotated[
+        Literal["crystal", "resonator", "handheld"],
+        Option(help="How far carriers spread and wander."),
+    ] = "crystal",
 ) -> None:
     from .. import simulation  # SciPy's import would slow every other command.
 
-    scene = simulation.Scene(waveform, devices, runs, bursts, snr, continuous, seed)
+    scene = simulation.Scene(
+        waveform, devices, runs, bursts, snr, continuous, seed, keying_flaws, oscillator
+    )
     simulation.simulate(output, scene, layout)
     note(f"Wrote {devices * runs} recordings of {bursts} simulated bursts each to {output}.")

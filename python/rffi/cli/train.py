@@ -6,7 +6,6 @@ from typing import Annotated
 
 from typer import Option
 
-from ..errors import needing_extra
 from ..files import require_writable
 from ..text import hertz
 from . import options
@@ -43,8 +42,8 @@ def train(
 ) -> None:
     recordings = find(paths)
     require_writable(output, ".onnx")
-    with needing_extra("train"):
-        from .. import training
+    from .. import training
+
     if ignore_offset:
         method += f"{',' if ':' in method else ':'}ignore_offset=true"
     settings = training.Settings(
@@ -61,7 +60,8 @@ def train(
     settings.require_exportable()
 
     found = training.collect_bursts(recordings, settings)
-    note(f"Found {len(found.devices)} devices at {hertz(found.sample_rate, 'S/s')}:")
+    count = len(found.devices)
+    note(f"Found {count} device{'s' * (count != 1)} at {hertz(found.sample_rate, 'S/s')}:")
     rows = [
         (name, own.files, f"{own.samples / found.sample_rate:.2f}", own.found, len(own.bursts))
         for name, own in found.devices.items()

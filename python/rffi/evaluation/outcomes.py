@@ -8,7 +8,7 @@ from itertools import accumulate
 import numpy as np
 
 from ..model import Judge, Model, Verdicts
-from ..recordings import Recording, read_batches
+from ..recordings import Recording, read_bursts
 from ..windowing import Segment
 
 MISSED = "missed"  # the status of the row of a recording, or a mark, that gave no verdict
@@ -39,8 +39,8 @@ def judge_recordings(
     numbers = {name: number for number, name in enumerate(model.card.devices)}
     dtype, sizes = _row_type(model), [recording.sample_count for recording in recordings]
     parts, before = [np.zeros(0, dtype)], [0, *accumulate(sizes)]
-    for batch in read_batches(recordings, windowing, model.card.channel):
-        parts.append(_rows(judge.feed(*batch), dtype, numbers))
+    for batch in read_bursts(recordings, windowing, model.card.channel):
+        parts.append(_rows(judge.judge(batch), dtype, numbers))
         index, place = parts[-1][["recording", "sample_start"]][-1].tolist()
         on_progress((before[index] + min(place, sizes[index])) / before[-1])
     rows = np.concatenate(parts)

@@ -11,7 +11,7 @@ from scipy import fft, signal
 
 from ..errors import SettingError
 from ..files import atomically
-from ..recordings import Recording, read_batches
+from ..recordings import Recording, read_bursts
 from ..text import printable
 from ..windowing import Windowing
 
@@ -45,10 +45,8 @@ def draw_spectrogram(
 
     spans = [
         (burst_start / rate, count / rate)
-        for _, records in read_batches([shown], Windowing())
-        for burst_start, count in records[records["windows_left"] == 0][
-            ["sample_start", "sample_count"]
-        ].tolist()
+        for bursts in read_bursts([shown], Windowing())
+        for burst_start, count in bursts.records[["sample_start", "sample_count"]].tolist()
     ]
     bar.broken_barh(spans, (0, 1), color="#c62828", linewidth=0.5)
     bar.set_axis_off()

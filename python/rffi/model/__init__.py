@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
-"""The model file, and the judge that turns windows into verdicts."""
+"""The model file, and the judge that turns bursts into verdicts."""
 
 from .card import Card
 from .file import Model

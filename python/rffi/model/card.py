@@ -6,14 +6,14 @@ from typing import Annotated, Any
 
 from msgspec import Meta, Struct
 
+from ..decision import Matrix
 from ..framing import Stft
 from ..receiver import Receiver
 from ..rffi_python import Channel
 from ..windowing import Windowing
 from .rules import Rule
-from .rules.decision import Matrix
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 
 
 class StageSteps(Struct, frozen=True):
@@ -61,17 +61,18 @@ class Card(Struct, frozen=True):
     sample_rate: Annotated[float, Meta(gt=0)]
     frequency: float | None
     windowing: Windowing
-    stft: Stft | None
-    parameters: int
-    multiply_adds: int  # for one window
-    # Shorter or weaker bursts than these are unlike those that set the threshold.
-    min_samples: int
-    min_snr_db: float
     rule: Rule
     training: Training
     # Where the devices' signals lie, in Hz from the centre. None stands for the whole width.
     band: tuple[float, float] | None = None
     receivers: list[Receiver] = []
+    # Of a network, which the default method lacks.
+    stft: Stft | None = None
+    parameters: int = 0
+    multiply_adds: int = 0  # for one window
+    # Shorter or weaker bursts than these are unlike those that set its threshold.
+    min_samples: int = 0
+    min_snr_db: float | None = None
 
     @property
     def band_edges(self) -> tuple[float, float]:

@@ -7,16 +7,16 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from ..decision import is_far
 from ..errors import SettingError
 from .rules import Rule
-from .rules.decision import is_far
 from .verdicts import Verdicts
 
 log = logging.getLogger(__name__)
 
 _LARGEST_POOL = 1000
 # These only doubt which device it is. The other reasons make a burst unfit for any claim.
-_OPEN_TO_CLAIMS = (None, "ambiguous", "unfamiliar")
+_OPEN_TO_CLAIMS = (None, "ambiguous", "unfamiliar", "clipped", "unread")
 
 
 class Claims:
@@ -56,7 +56,7 @@ class Claims:
             elif verdicts.is_sound[row]:
                 outcome = "known", None, claim
             else:
-                outcome = "unsure", "unfamiliar", None
+                outcome = "unsure", columns["reason"][row] or "unfamiliar", None
             columns["status"][row], columns["reason"][row], columns["device"][row] = outcome
             columns["stranger"][row] = None
 

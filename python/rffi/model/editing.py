@@ -3,20 +3,26 @@
 
 import logging
 import os
-from collections import defaultdict
 from collections.abc import Iterable, Sequence
 
 import numpy as np
 from msgspec.structs import replace
 
+from ..decision import AdjustableRule
 from ..errors import ModelError, RecordingError, SettingError
+from ..fingerprint.heard import Heard
+from ..fingerprint.kind import Kind
+from ..fingerprint.rule import FingerprintRule
+from ..fingerprint.scatter import with_profiles
+from ..fingerprint.sorting import Sorter
 from ..receiver import is_another
-from ..recordings import Recording, at_model_rate, labelled, read_batches
+from ..recordings import Recording, at_model_rate, labelled
+from ..recordings.collecting import Burst, collect
+from ..training.job import silent_devices
+from ..training.spectra import occupied_band
+from ..training.training_set import report
+from ..tuning import frequencies_differ, rates_agree
 from .file import Model
-from .judge import Judge
-from .membership import FEWEST_BURSTS, enrolment_of, own_bursts
-from .rules import CalibratedRule, MahalanobisRule
-from .rules.mahalanobis import Enrolment
 
 log = logging.getLogger(__name__)
 
@@ -25,61 +31,71 @@ _FARTHEST_RUN = 6.0
 
 
 def enroll(model: str | os.PathLike | Model, recordings: Sequence[Recording]) -> Model:
-    """Add each recording's device, or another run of one that the model has."""
-    model = Model.load(model)
-    rule, training = _default_rule(model), model.card.training
-    groups, digests = defaultdict(list), {*training.recording_digests}
-    for recording in at_model_rate(labelled(recordings), model.card.sample_rate, model.name):
-        digest = recording.digest()
-        if digest in training.recording_digests and recording.device in rule.means:
-            log.info("%s is in the model already, and is passed over.", recording.path)
-        else:
-            groups[recording.device, recording.run].append(recording)
-            digests.add(digest)
-    if not groups:
-        raise RecordingError(f"{model.name} holds these recordings already; give new ones")
+    """Add each recording's device, or another run of one that the model has.
 
-    added = [_enrolment(model, rule, *key, group) for key, group in groups.items()]
-    names = {enrolment.device for enrolment in added}
-    revoked = [enrolment for enrolment in rule.revoked if enrolment.device not in names]
-    rule = replace(rule, enrolments=rule.enrolments + added, revoked=revoked)
-    runs = sorted({*training.runs, *(run for _, run in groups)})
-    training = replace(training, runs=runs, recording_digests=sorted(digests - {""}))
-    return model.with_card(replace(model.card, devices=[*rule.means], rule=rule, training=training))
+    A device that cannot be enrolled is logged and left out. If none can be, that is an error.
+    """
+    model = Model.load(model)
+    card, rule = model.card, _default_rule(model)
+    fresh = _fresh_recordings(model, recordings)
+    devices = collect(fresh, card.windowing, card.channel)
+    troubles = silent_devices(devices, 1)
+    bursts = {name: own.bursts for name, own in devices.items() if name not in troubles}
+    for own in bursts.values():
+        _require_tuning(model, own)
+    kinds = rule.kinds
+    if bursts:
+        kinds, more = _with_bursts(model, rule, bursts)
+        troubles |= more
+    before = {each for kind in rule.kinds for each in map(id, kind.enrolments)}
+    added = {each.device for kind in kinds for each in kind.enrolments if id(each) not in before}
+    report(troubles, is_fatal=not added)
+
+    names = [*rule.devices, *(name for name in bursts if name in added)]
+    rule = rule.with_kinds(kinds, list(dict.fromkeys(names)))
+    fresh = [each for each in fresh if each.device in added]
+    training = replace(
+        card.training,
+        runs=sorted({*card.training.runs, *(each.run for each in fresh)}),
+        recording_digests=sorted(
+            {*card.training.recording_digests, *(each.digest() for each in fresh)} - {""}
+        ),
+    )
+    edges = *card.band_edges, *occupied_band((bursts[name] for name in added), card.sample_rate)
+    band = min(edges), max(edges)
+    return model.with_card(
+        replace(card, devices=rule.devices, rule=rule, training=training, band=band)
+    )
 
 
 def revoke(model: str | os.PathLike | Model, devices: Iterable[str]) -> Model:
-    """The devices' means stay, so that their bursts are unknown and not their neighbours'."""
+    """The devices' profiles stay, so that their bursts are unknown and not their neighbours'."""
     model, names = Model.load(model), {devices} if isinstance(devices, str) else {*devices}
     rule, training = _default_rule(model), model.card.training
-    if absent := names.difference(rule.means):
+    if absent := names.difference(rule.devices):
         raise SettingError(
-            f"{model.name} has no device '{min(absent)}'; it has {', '.join(rule.means)}"
+            f"{model.name} has no device '{min(absent)}'; it has {', '.join(rule.devices)}"
         )
-    if names.issuperset(rule.means):
+    if names.issuperset(rule.devices):
         raise SettingError(f"that would leave {model.name} with no device; enrol another first")
-    rule = replace(
-        rule,
-        enrolments=[each for each in rule.enrolments if each.device not in names],
-        revoked=rule.revoked + [each for each in rule.enrolments if each.device in names],
-    )
+    rule = replace(rule, devices=[name for name in rule.devices if name not in names])
     held_out = {name: own for name, own in training.checks.devices.items() if name not in names}
     training = replace(training, checks=replace(training.checks, devices=held_out))
-    return model.with_card(replace(model.card, devices=[*rule.means], rule=rule, training=training))
+    return model.with_card(replace(model.card, devices=rule.devices, rule=rule, training=training))
 
 
 def calibrate(model: str | os.PathLike | Model, false_reject: float) -> Model:
-    """Set the threshold for another rate, from the scores that the model holds."""
+    """Set the threshold for another rate, from what the model holds."""
     model = Model.load(model)
     if not 0 < false_reject < 1:
         raise SettingError(f"false reject is {false_reject}, but must be between 0 and 1")
-    if not isinstance(rule := model.card.rule, CalibratedRule):
+    if not isinstance(rule := model.card.rule, AdjustableRule):
         raise ModelError(f"{model.name}: {model.card.training.method} has no threshold to set")
     return model.with_card(replace(model.card, rule=replace(rule, false_reject=false_reject)))
 
 
-def _default_rule(model: Model) -> MahalanobisRule:
-    if not isinstance(model.card.rule, MahalanobisRule):
+def _default_rule(model: Model) -> FingerprintRule:
+    if not isinstance(model.card.rule, FingerprintRule):
         raise ModelError(
             f"{model.name}: the devices of a {model.card.training.method} model are fixed; train "
             "again, or use the default method"
@@ -87,40 +103,79 @@ def _default_rule(model: Model) -> MahalanobisRule:
     return model.card.rule
 
 
-def _enrolment(
-    model: Model, rule: MahalanobisRule, device: str, run: str, recordings: list[Recording]
-) -> Enrolment:
-    judge, parts, reasons = Judge(model), [np.empty((0, len(rule.traits)))], []
-    for recording in recordings:
-        if is_another(recording.receiver, model.card.receivers):
+def _fresh_recordings(model: Model, recordings: Sequence[Recording]) -> list[Recording]:
+    card, fresh = model.card, []
+    known = set(card.training.recording_digests)
+    for recording in at_model_rate(labelled(recordings), card.sample_rate, model.name):
+        if is_another(recording.receiver, card.receivers):
             raise RecordingError(
                 f"{recording.path}: its receiver is {recording.receiver}, but that of "
-                f"{model.name} is {model.card.receivers[-1]}; record with that one"
+                f"{model.name} is {card.receivers[-1]}; record with that one"
             )
-    for batch in read_batches(recordings, model.card.windowing, model.card.channel):
-        verdicts = judge.feed(*batch)
-        parts.append(verdicts.fingerprints[verdicts.is_sound])
-        doubts = zip(verdicts.columns["reason"], verdicts.is_sound, strict=True)
-        reasons += [reason or "unfamiliar" for reason, is_sound in doubts if not is_sound]
-    fingerprints = np.concatenate(parts)
-    unfit = f"{len(reasons)} ({', '.join(sorted({*reasons}))})" if reasons else "0"
-    if len(fingerprints) < max(FEWEST_BURSTS, len(reasons)):
+        if recording.device in card.devices and recording.digest() in known:
+            log.info("%s is in the model already, and is passed over.", recording.path)
+        else:
+            fresh.append(recording)
+    if not fresh:
+        raise RecordingError(f"{model.name} holds these recordings already; give new ones")
+    return fresh
+
+
+def _require_tuning(model: Model, bursts: list[Burst]) -> None:
+    card, records = model.card, np.concatenate([burst.record for burst in bursts])
+    is_off = frequencies_differ(
+        records["window_frequency"], card.frequency or np.nan, card.sample_rate
+    )
+    if (
+        is_off := is_off | np.logical_not(rates_agree(records["window_rate"], card.sample_rate))
+    ).any():
         raise RecordingError(
-            f"{recordings[0].path}: device '{device}' has {len(fingerprints)} usable bursts and "
-            f"needs {FEWEST_BURSTS} or more, and most of those found; unusable: {unfit}. Record "
-            "more, tuned as the model was; for another kind of signal, train again"
+            f"{bursts[is_off.argmax()].path}: it does not cover the frequency band of "
+            f"{model.name}; record it tuned as the model was"
         )
-    if reasons:
-        log.warning(
-            "Bursts of '%s' that are not fit to judge, and are left out: %s.", device, unfit
-        )
-    enrolment = enrolment_of(device, run, fingerprints / rule.scales, own_bursts(fingerprints))
-    if device in rule.means:
-        gaps = (np.array(enrolment.mean, float) - rule.means[device]) * rule.scales
-        if (distance := np.linalg.norm(np.nan_to_num(gaps))) > _FARTHEST_RUN:
-            raise RecordingError(
-                f"{recordings[0].path}: these bursts lie {distance:.0f} deviations from the "
-                f"enrolled '{device}'; check the folder's name or, if the device has changed, "
-                "revoke it first"
+
+
+def _with_bursts(
+    model: Model, rule: FingerprintRule, bursts: dict[str, list[Burst]]
+) -> tuple[list[Kind], dict[str, str]]:
+    """The kinds after these devices' enrolment, and the troubles."""
+    options = model.card.training.options
+    sorter = Sorter(
+        rule.tuning,
+        list(rule.kinds),
+        bool(options.get("ignore_offset")),
+        options.get("drift_hz") or None,
+        model.card.training.seed,
+    )
+    sorter.enrol(Heard.of(bursts, rule.sample_rate))
+    olds = [*rule.kinds, *[None] * (len(sorter.kinds) - len(rule.kinds))]
+    news = [
+        kind.enrolments[len(old.enrolments) if old else 0 :]
+        for kind, old in zip(sorter.kinds, olds, strict=True)
+    ]
+    strays = {}
+    for known, added in zip(rule.kinds, news, strict=False):
+        places = {p.device: n for n, p in enumerate(known.profiles) if p.device in rule.devices}
+        for each in (each for each in added if each.device in places):
+            distance = known.deviations_from(
+                places[each.device], np.array(each.mean, float), rule.sample_rate
             )
-    return enrolment
+            if distance > _FARTHEST_RUN:
+                strays[each.device] = (
+                    f"{bursts[each.device][0].path}: these bursts lie {distance:.0f} deviations "
+                    f"from the enrolled '{each.device}'; check the folder's name or, if the "
+                    "device has changed, revoke it first"
+                )
+    # A revoked name that is enrolled again starts afresh.
+    returning = {each.device for added in news for each in added}.difference(rule.devices)
+    kinds = []
+    for kind, old, added in zip(sorter.kinds, olds, news, strict=True):
+        enrolments = [
+            each for each in (old.enrolments if old else []) if each.device not in returning
+        ]
+        enrolments += [each for each in added if each.device not in strays]
+        if old and enrolments == old.enrolments:
+            kinds.append(old)
+        elif enrolments:
+            kinds.append(with_profiles(replace(kind, enrolments=enrolments), rule.tuning))
+    return kinds, sorter.troubles | strays

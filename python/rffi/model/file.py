@@ -9,11 +9,14 @@ from typing import Any
 import msgspec
 import numpy as np
 
+from ..bursts import Bursts
+from ..decision import Decision
 from ..errors import ModelError, RffiError
 from ..files import atomically
+from ..fingerprint.rule import FingerprintRule
 from .card import FORMAT_VERSION, Card
+from .migrations import from_format_1
 from .network import Network
-from .rules.decision import Context
 
 _CARD_KEY, _CHECKSUM_KEY = "rffi.card", "rffi.sha256"
 # The checksum covers the whole file, with this standing in its own place.
@@ -89,11 +92,21 @@ class Model:
             raise ModelError(f"{file}: {error.strerror}") from None
 
     @classmethod
-    def assemble(cls, graph: bytes, card: Card) -> "Model":
-        """Join a serialised ONNX graph and a card, which replaces any that it has."""
-        import onnx  # Slow to import, and not needed to run a model.
+    def assemble(cls, graph: bytes | None, card: Card) -> "Model":
+        """Join a serialised ONNX graph and a card, which replaces any that it has.
 
-        proto = onnx.load_model_from_string(graph)
+        The default method has no graph of its own, and gets one that passes its windows through.
+        """
+        import onnx.parser  # Slow to import, and not needed to run a model.
+
+        if graph is None:
+            window = f"float[n, {card.windowing.window_length}, 2]"
+            proto = onnx.parser.parse_model(
+                f'<ir_version: 8, opset_import: ["": 18]> rffi ({window} windows) => '
+                f"({window} features) {{ features = Identity(windows) }}"
+            )
+        else:
+            proto = onnx.load_model_from_string(graph)
         text = msgspec.json.encode(card).decode()
         onnx.helper.set_model_props(proto, {_CARD_KEY: text, _CHECKSUM_KEY: _BLANK_CHECKSUM})
         checksum = hashlib.sha256(proto.SerializeToString()).hexdigest()
@@ -103,6 +116,11 @@ class Model:
     def with_card(self, card: Card) -> "Model":
         return Model.assemble(self._content, card)
 
+    def decide(self, bursts: Bursts) -> Decision:
+        # Damaged samples give NaN here, and then a verdict that says so.
+        with np.errstate(invalid="ignore", over="ignore", divide="ignore"):
+            return self.card.rule.decide_on(bursts, self.network)
+
     def save(self, path: str | os.PathLike) -> None:
         with atomically(Path(path)) as scratch:
             scratch.write_bytes(self._content)
@@ -111,14 +129,18 @@ class Model:
         if len(text) > _LARGEST_CARD:
             raise self._refusal(f"its card is over the limit of {_LARGEST_CARD >> 20} MiB")
         try:
-            version = msgspec.json.decode(text, type=_Version).format_version
+            self.stored_format = version = msgspec.json.decode(text, type=_Version).format_version
             if version > FORMAT_VERSION:
                 raise ModelError(
                     f"{self.name}: it has format {version}, and this gr-rffi reads up to "
                     f"{FORMAT_VERSION}; upgrade gr-rffi"
                 )
+            if version == 1:
+                return from_format_1(msgspec.json.decode(text), self.network)
             return msgspec.json.decode(text, type=Card)
-        except (msgspec.DecodeError, RecursionError) as error:
+        except RffiError:
+            raise
+        except Exception as error:  # A migration meets whatever the file holds.
             raise self._refusal(f"its card is not valid: {error}") from None
 
     def _try_out(self) -> None:
@@ -126,9 +148,10 @@ class Model:
         card = self.card
         try:
             card.windowing.at_rate(card.sample_rate)
-            windows = np.ones((2, card.windowing.window_length), np.complex64)
-            context = Context.of(list(windows), card.rule.head_samples)
-            decision = card.rule.decide_with(self.network.features(windows), context)
+            bursts = Bursts.of(list(np.ones((2, 1, card.windowing.window_length), np.complex64)))
+            if isinstance(card.rule, FingerprintRule):
+                card.rule.try_out(bursts)
+            decision = self.decide(bursts)
             scores, self.fingerprint_size = decision.device_scores, decision.fingerprints.shape[1]
             finite = np.isfinite(scores).all() and np.isfinite(card.rule.threshold)
         except Exception as error:

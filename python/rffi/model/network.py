@@ -1,28 +1,16 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 """A model's graph, run by ONNX Runtime."""
 
-import os
-from concurrent.futures import ThreadPoolExecutor
-from functools import cache
-
 import numpy as np
 import onnxruntime
 
+from ..bursts import Bursts
 from ..errors import SettingError
 from ..framing import Stft, network_inputs
+from ..workers import on_all_cores
 
 # In one call: few enough for the graph's intermediate values to stay in the cache.
 _MOST_ROWS, _MOST_MULTIPLY_ADDS = 256, 3e8
-_MOST_THREADS = 4
-
-
-@cache
-def _workers() -> ThreadPoolExecutor:
-    return ThreadPoolExecutor(min(os.cpu_count() or 1, _MOST_THREADS), "rffi-network")
-
-
-# A forked process has none of its parent's threads.
-os.register_at_fork(after_in_child=_workers.cache_clear)
 
 
 def _provider_named(name: str) -> str:
@@ -62,8 +50,12 @@ class Network:
         """Complex windows, or their frames, to float32 (n, features), on one core."""
         return np.concatenate([self._run(rows[part]) for part in self._parts(len(rows))])
 
-    def sums(self, rows: np.ndarray, starts: np.ndarray) -> np.ndarray:
-        """The sum of the features from each of `starts` to the next, on several cores."""
+    def means(self, bursts: Bursts) -> np.ndarray:
+        """Each burst's mean features, on several cores."""
+        counts = bursts.ends - bursts.starts
+        starts = np.cumsum(counts) - counts
+        is_packed = np.array_equal(starts, bursts.starts)
+        rows = bursts.rows[: bursts.ends[-1]] if is_packed else np.concatenate(list(bursts))
 
         def summed(part: slice) -> tuple[int, np.ndarray]:
             first, end = np.searchsorted(starts, [part.start + 1, part.stop])
@@ -71,12 +63,11 @@ class Network:
             # Here, while they are in the cache.
             return first - 1, np.add.reduceat(self._run(rows[part]), edges)
 
-        parts = self._parts(len(rows))
-        results = list((_workers().map if len(parts) > 1 else map)(summed, parts))
+        results = on_all_cores(summed, self._parts(len(rows)))
         sums = np.zeros((len(starts), results[0][1].shape[1]))
         for first, some in results:
             sums[first : first + len(some)] += some
-        return sums
+        return sums / counts[:, None]
 
     def _parts(self, count: int) -> list[slice]:
         batch = int(min(max(_MOST_MULTIPLY_ADDS / max(self.multiply_adds, 1), 16), _MOST_ROWS))

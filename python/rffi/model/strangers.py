@@ -3,8 +3,6 @@
 
 import numpy as np
 
-from .verdicts import Verdicts
-
 MOST_STRANGERS = 256
 # How far a burst may lie from its stranger's mean, in deviations.
 _REACH = 3.0
@@ -23,36 +21,35 @@ class Strangers:
 
     def forget(self) -> None:
         self._numbers: list[int] = []
-        self._means = np.empty((0, 0))
+        self._means, self._groups = np.empty((0, 0)), np.zeros(MOST_STRANGERS, int)
         self._counts, self._heard = np.zeros((2, MOST_STRANGERS))
 
-    def number(self, verdicts: Verdicts) -> None:
-        """Fill in their `stranger`. Only the default method's fingerprints can be compared."""
-        if verdicts.trust is None or "unknown" not in verdicts.columns["status"]:
-            return
-        if not self._numbers:
-            self._means = np.zeros((MOST_STRANGERS, verdicts.fingerprints.shape[1]))
-        trust = np.where(np.isnan(verdicts.fingerprints), 0, verdicts.trust)
-        fingerprints = np.nan_to_num(verdicts.fingerprints)
-        for row, status in enumerate(verdicts.columns["status"]):
-            if status == "unknown":
-                verdicts.columns["stranger"][row] = self._take(fingerprints[row], trust[row])
+    def number(self, groups: np.ndarray, values: np.ndarray, precisions: np.ndarray) -> list[int]:
+        """The number of each burst's sender. No number is shared between two `groups`.
 
-    def _take(self, fingerprint: np.ndarray, trust: np.ndarray) -> int:
+        `values` and `precisions` are (bursts, traits). A trait that was not read is NaN.
+        """
+        if not self._numbers:
+            self._means = np.zeros((MOST_STRANGERS, values.shape[1]))
+        return list(map(self._take, groups.tolist(), values, precisions))
+
+    def _take(self, group: int, values: np.ndarray, precisions: np.ndarray) -> int:
         held = len(self._numbers)
         counts = np.minimum(self._counts[:held], _MEMORY)
-        squares = np.square(self._means[:held] - fingerprint) @ trust / (1 + 1 / counts)
+        squares = np.fmax(np.square(self._means[:held] - values), 0) @ precisions / (1 + 1 / counts)
+        is_near = (squares <= _REACH**2) & (self._groups[:held] == group)
         # One that is often heard outbids an outlier of its own that came before.
-        costs = np.where(squares <= _REACH**2, squares - 4 * np.log(counts), np.inf)
+        costs = np.where(is_near, squares - 4 * np.log(counts), np.inf)
         place = int(costs.argmin()) if held else 0
         if not held or np.isinf(costs[place]):
             place = self._make_room()
-            self._means[place], self._counts[place] = fingerprint, 0
+            self._means[place], self._groups[place], self._counts[place] = values, group, 0
         self._clock += 1
         self._counts[place] += 1
         self._heard[place] = self._clock
-        step = np.minimum(trust, 1) / min(self._counts[place], _MEMORY)
-        self._means[place] += step * (fingerprint - self._means[place])
+        mean = np.where(np.isnan(self._means[place]), values, self._means[place])
+        step = (values - mean) / min(self._counts[place], _MEMORY)
+        self._means[place] = np.where(np.isnan(step), mean, mean + step)
         return self._numbers[place]
 
     def _make_room(self) -> int:

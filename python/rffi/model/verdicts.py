@@ -15,8 +15,7 @@ class Verdicts:
     devices: list[str]
     scores: np.ndarray  # (bursts, devices); NaN where a burst could not be measured
     fingerprints: np.ndarray  # (bursts, dimensions)
-    is_sound: np.ndarray  # whether a burst's fingerprint is fit to enrol
-    trust: np.ndarray | None  # as in Decision
+    is_sound: np.ndarray  # whether a burst was read in full
 
     def __len__(self) -> int:
         return len(self.scores)

@@ -6,7 +6,7 @@ from .finding import find_recordings
 from .labels import labelled
 from .recording import Capture, Recording
 from .search import Paths
-from .windows import read_batches, read_windows
+from .windows import read_bursts
 
 __all__ = [
     "Capture",
@@ -16,6 +16,5 @@ __all__ = [
     "common_tuning",
     "find_recordings",
     "labelled",
-    "read_batches",
-    "read_windows",
+    "read_bursts",
 ]

@@ -8,6 +8,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from .. import rffi_python
+from ..bursts import Bursts
 from ..windowing import Windowing
 
 _WEAK_DB = 15
@@ -60,8 +61,7 @@ class BurstMeter:
             yield f"Record more: {_ENOUGH_BURSTS} bursts or more give a firm fingerprint."
 
     def _count(self) -> None:
-        records = self._front_end.pull()[1]
-        if len(bursts := records[records["windows_left"] == 0]):
+        if len(bursts := Bursts.ending_in(*self._front_end.pull()).records):
             self._burst_samples += int(bursts["sample_count"].sum())
             self._heights.extend(bursts["snr_db"][np.isfinite(bursts["snr_db"])].tolist())
             self.snr_db = sorted(self._heights)[len(self._heights) // 2] if self._heights else None

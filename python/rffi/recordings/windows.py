@@ -4,20 +4,17 @@
 import math
 from collections.abc import Iterator, Sequence
 
-import numpy as np
-
 from .. import rffi_python
+from ..bursts import Bursts
 from ..windowing import Windowing
 from .recording import Recording
 from .stores import CHUNK_SAMPLES
 
-Batch = tuple[np.ndarray, np.ndarray]
 
-
-def read_batches(
+def read_bursts(
     recordings: Sequence[Recording], windowing: Windowing, target: rffi_python.Channel | None = None
-) -> Iterator[Batch]:
-    """Yield the windows of some whole bursts, complex64 (n, window_length), and n records.
+) -> Iterator[Bursts]:
+    """Yield the recordings' bursts, a batch at a time.
 
     A record's `recording` is an index into `recordings`. Of a marked file, only the bursts of
     the recordings' devices are given.
@@ -28,12 +25,12 @@ def read_batches(
     owners: dict[int, dict[str | None, int]] = {}  # by the index that a marked file is read under
     waiting = 0
 
-    def ready() -> Iterator[Batch]:
-        windows, records = front_end.pull()
+    def ready() -> Iterator[Bursts]:
+        bursts = Bursts.ending_in(*front_end.pull())
         if owners:
-            windows, records = _of_owners(windows, records, recordings, owners)
-        if len(windows):
-            yield windows, records
+            bursts = _of_owners(bursts, recordings, owners)
+        if len(bursts):
+            yield bursts
 
     for first, *others in same_samples(recordings):
         recording = recordings[first]
@@ -53,15 +50,6 @@ def read_batches(
     yield from ready()
 
 
-def read_windows(recordings: Sequence[Recording], windowing: Windowing) -> Iterator[Batch]:
-    """As read_batches(), one burst at a time."""
-    for windows, records in read_batches(recordings, windowing):
-        start = 0
-        for end in (np.flatnonzero(records["windows_left"] == 0) + 1).tolist():
-            yield windows[start:end], records[start:end]
-            start = end
-
-
 def same_samples(recordings: Sequence[Recording]) -> Iterator[list[int]]:
     """The indices, with those together that are views of one marked file."""
     group: list[int] = []
@@ -75,18 +63,13 @@ def same_samples(recordings: Sequence[Recording]) -> Iterator[list[int]]:
 
 
 def _of_owners(
-    windows: np.ndarray,
-    records: np.ndarray,
-    recordings: Sequence[Recording],
-    owners: dict[int, dict[str | None, int]],
-) -> Batch:
-    ends = np.flatnonzero(records["windows_left"] == 0)
+    bursts: Bursts, recordings: Sequence[Recording], owners: dict[int, dict[str | None, int]]
+) -> Bursts:
     indices = []
-    for index, start, count in records[ends][
+    for index, start, count in bursts.records[
         ["recording", "sample_start", "sample_count"]
     ].tolist():
         marks = recordings[index].marks
         indices.append(owners[index].get(marks.sender(start, count), -1) if marks else index)
-    records["recording"] = np.repeat(indices, np.diff(ends, prepend=-1))
-    is_owned = records["recording"] >= 0
-    return windows[is_owned], records[is_owned]
+    bursts.records["recording"] = indices
+    return bursts[bursts.records["recording"] >= 0]

@@ -7,8 +7,9 @@ sample, angles in radians, and levels in dB relative to a signal of unit power.
 """
 
 import numpy as np
+import scipy
 from numpy.typing import ArrayLike, NDArray
-from scipy import fft, signal
+from scipy import fft
 
 from ..phasors import phasor
 
@@ -54,7 +55,7 @@ def add_phase_noise(x: Samples, rms: float, rng: np.random.Generator) -> Samples
     memory = 0.99
     steps = rng.standard_normal(x.shape) * rms * np.sqrt(1 - memory**2)
     steps[..., 0] /= np.sqrt(1 - memory**2)
-    return x * phasor(signal.lfilter([1.0], [1.0, -memory], steps))
+    return x * phasor(scipy.signal.lfilter([1.0], [1.0, -memory], steps))
 
 
 def retime(x: Samples, delay: float, clock_error: float) -> Samples:
@@ -63,7 +64,7 @@ def retime(x: Samples, delay: float, clock_error: float) -> Samples:
     size = fft.next_fast_len(length + 64)
     spectrum = fft.fftshift(fft.fft(x, size), axes=-1)
     step = 2j * np.pi * (1 + clock_error) / size
-    values = signal.czt(spectrum, length, w=np.exp(step), a=np.exp(step * delay))
+    values = scipy.signal.czt(spectrum, length, w=np.exp(step), a=np.exp(step * delay))
     recentre = np.exp(-step * (size // 2) * (np.arange(length) - delay))
     return (values * recentre / size).astype(np.complex64)
 

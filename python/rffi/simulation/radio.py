@@ -5,14 +5,22 @@ The ranges are a judgement of cheap radios, not a measurement. They are fixed so
 method can be helped by changing them.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
+from typing import Literal
 
 import numpy as np
 
 from ..phasors import phasor
 from . import impairments
 from .impairments import Samples
-from .waveforms import Waveform
+from .waveforms import Keying, Waveform
+
+Oscillator = Literal["crystal", "resonator", "handheld"]
+
+# Of a SAW resonator: how far units lie apart, and the range of their wander.
+_RESONATOR_PPM = 95
+_WANDER_PPM = {"resonator": (0.5, 5), "handheld": (5, 10)}
+_CLOCK_JITTER = 1e-4  # of an RC clock, from burst to burst
 
 
 @dataclass(frozen=True)
@@ -26,6 +34,9 @@ class Device:
     leakage_phase: float
     back_off_db: float
     phase_noise: float
+    keying: Keying = field(default_factory=Keying)
+    clock_jitter: float = 0.0
+    wander_ppm: float = 0.0  # of the carrier, from burst to burst
 
     @classmethod
     def draw(cls, rng: np.random.Generator) -> "Device":
@@ -38,6 +49,22 @@ class Device:
             back_off_db=rng.uniform(6, 10),
             phase_noise=np.radians(rng.uniform(1, 3)),
         )
+
+    def with_keying_flaws(self, sample_rate: float, rng: np.random.Generator) -> "Device":
+        """With an RC clock, and the spread of real FSK gauges and OOK thermometers of one model."""
+        keying = Keying(
+            symbol_period=1 + rng.uniform(-0.003, 0.003),
+            deviation=1 + rng.uniform(-0.095, 0.095),
+            pulse_width=1 + rng.uniform(-0.0075, 0.0075),
+            pulse_chirp=rng.uniform(0, 120) / sample_rate,
+        )
+        return replace(self, keying=keying, clock_jitter=_CLOCK_JITTER)
+
+    def with_oscillator(self, oscillator: Oscillator, rng: np.random.Generator) -> "Device":
+        if oscillator == "crystal":
+            return self
+        wander = float(np.exp(rng.uniform(*np.log(_WANDER_PPM[oscillator]))))
+        return replace(self, oscillator_ppm=rng.uniform(-1, 1) * _RESONATOR_PPM, wander_ppm=wander)
 
 
 def draw_echoes(shape: tuple[int, ...], rng: np.random.Generator) -> Samples:
@@ -65,13 +92,18 @@ def transmit(
 ) -> Samples:
     """One burst as it reaches the receiver, before noise, with a new payload and timing."""
     clock_error = (device.oscillator_ppm + conditions.drift_ppm) * 1e-6
-    x = waveform.make_burst(rng)
+    # Nothing is drawn for a flaw that the device lacks, so that the other draws stay as they are.
+    jitter, wander = (
+        rng.normal(0, each) if each else 0 for each in (device.clock_jitter, device.wander_ppm)
+    )
+    keying = replace(device.keying, symbol_period=device.keying.symbol_period + jitter)
+    x = waveform.make_burst(rng, keying)
     x = impairments.unbalance_iq(x, device.iq_gain_db, device.iq_skew)
     x = impairments.add_carrier(x, device.leakage_dbc, device.leakage_phase)
     x = impairments.compress(x, device.back_off_db)
     x = impairments.add_phase_noise(x, device.phase_noise, rng)
     x = impairments.retime(x, rng.uniform(), clock_error)
-    offset = clock_error * waveform.frequency / waveform.sample_rate
+    offset = (clock_error + wander * 1e-6) * waveform.frequency / waveform.sample_rate
     x = impairments.shift_frequency(x, offset, rng.uniform(0, 2 * np.pi))
     x = impairments.add_echoes(x, conditions.echoes)
     return x * impairments.amplitude(conditions.power_db)

@@ -11,8 +11,21 @@ from .impairments import Samples, unit_power
 
 
 @dataclass(frozen=True)
+class Keying:
+    """How a transmitter's FSK or OOK differs from the nominal. All but the last are ratios."""
+
+    symbol_period: float = 1.0
+    deviation: float = 1.0
+    pulse_width: float = 1.0
+    pulse_chirp: float = 0.0  # from a pulse's first half to its second, in cycles per sample
+
+
+_EXACT = Keying()
+
+
+@dataclass(frozen=True)
 class Waveform:
-    make_burst: Callable[[np.random.Generator], Samples]
+    make_burst: Callable[[np.random.Generator, Keying], Samples]
     sample_rate: float
     frequency: float
 
@@ -27,7 +40,7 @@ def _ofdm_symbols(values: np.ndarray) -> np.ndarray:
     return np.fft.ifft(spectrum)
 
 
-def ofdm_burst(rng: np.random.Generator) -> Samples:
+def ofdm_burst(rng: np.random.Generator, keying: Keying = _EXACT) -> Samples:
     """802.11a's layout: short and long training fields, then 44 symbols of QPSK."""
     # Quadratic phases give a fixed training pattern with low peaks.
     pattern = np.exp(1j * np.pi * _CARRIERS**2 / 52)
@@ -44,7 +57,7 @@ def _modulate_frequency(frequency: np.ndarray) -> Samples:
     return phasor(2 * np.pi * np.cumsum(frequency))
 
 
-def lora_burst(rng: np.random.Generator) -> Samples:
+def lora_burst(rng: np.random.Generator, keying: Keying = _EXACT) -> Samples:
     """Spreading factor 7 at two samples a chip: a preamble, down-chirps and 16 symbols."""
 
     def chirps(symbols: np.ndarray) -> np.ndarray:
@@ -60,16 +73,30 @@ def _packet_bits(preamble: int, payload: int, rng: np.random.Generator) -> np.nd
     return np.r_[np.arange(preamble) % 2, rng.integers(2, size=payload)]
 
 
-def fsk_burst(rng: np.random.Generator) -> Samples:
+def _sampled(levels: np.ndarray, lengths: np.ndarray) -> np.ndarray:
+    """Each sample's mean of a signal that holds these levels, for any real lengths."""
+    times, areas = (np.append(0, np.cumsum(each)) for each in (lengths, levels * lengths))
+    return np.diff(np.interp(np.arange(round(times[-1]) + 1), times, areas))
+
+
+def fsk_burst(rng: np.random.Generator, keying: Keying = _EXACT) -> Samples:
     """Two tones 0.28 of the sample rate apart, 13 samples a bit."""
-    return _modulate_frequency(np.repeat(_packet_bits(32, 192, rng) - 0.5, 13) * 0.28)
+    tones = _packet_bits(32, 192, rng) - 0.5
+    frequency = _sampled(tones, np.full(len(tones), 13 * keying.symbol_period))
+    return _modulate_frequency(frequency * 0.28 * keying.deviation)
 
 
-def ook_burst(rng: np.random.Generator) -> Samples:
+def ook_burst(rng: np.random.Generator, keying: Keying = _EXACT) -> Samples:
     """Pulse-position keying: pulses of 100 samples, then a gap of 100 or 300."""
-    gaps = 100 + 200 * _packet_bits(4, 20, rng)
-    lengths = np.r_[np.column_stack([np.full_like(gaps, 100), gaps]).ravel(), 100]
-    return np.repeat(1 - np.arange(len(lengths)) % 2, lengths).astype(np.complex64)
+    periods = (200 + 200 * _packet_bits(4, 20, rng)) * keying.symbol_period
+    width = 100 * keying.symbol_period * keying.pulse_width
+    lengths = np.r_[np.column_stack([np.full_like(periods, width), periods - width]).ravel(), width]
+    envelope = _sampled(1 - np.arange(len(lengths)) % 2, lengths)
+    times, starts = np.arange(len(envelope)), np.append(0, np.cumsum(periods))
+    from_middle = times - starts[np.searchsorted(starts, times + 1) - 1] - width / 2
+    return (envelope * phasor(2 * np.pi * keying.pulse_chirp * from_middle**2 / width)).astype(
+        np.complex64
+    )
 
 
 WAVEFORMS = {

@@ -11,22 +11,28 @@ from typing import NamedTuple
 
 import msgspec
 
-from ..errors import SettingError
+from ..errors import SettingError, needing_extra
 from .method import Method
-from .methods import baselines, kis, stft, virtual_devices
 
 DEFAULT_METHOD = "virtual-devices"
 
-METHODS: dict[str, type[Method]] = {
-    DEFAULT_METHOD: virtual_devices.VirtualDevices,
-    "kis": kis.Kis,
-    "stft-openmax": stft.StftOpenMax,
-    "softmax": baselines.Softmax,
-    "openmax": baselines.OpenMax,
-    "dc-lstm": baselines.DcLstm,
-    "stft-distance": stft.StftDistance,
-    "dml": baselines.Dml,
+# Each is imported when it is chosen, since all but the default need PyTorch.
+METHODS = {
+    DEFAULT_METHOD: "method.DefaultMethod",
+    "kis": "neural.kis.Kis",
+    "stft-openmax": "neural.stft.StftOpenMax",
+    "softmax": "neural.baselines.Softmax",
+    "openmax": "neural.baselines.OpenMax",
+    "dc-lstm": "neural.baselines.DcLstm",
+    "stft-distance": "neural.stft.StftDistance",
+    "dml": "neural.baselines.Dml",
 }
+
+
+def method_named(name: str) -> type[Method]:
+    module, _, kind = METHODS[name].rpartition(".")
+    with needing_extra("train"):
+        return getattr(importlib.import_module(f".{module}", __package__), kind)
 
 
 class MethodChoice(NamedTuple):
@@ -44,7 +50,7 @@ def choose_method(text: str) -> MethodChoice:
         path = Path(name).expanduser()
         name, (kind, digest) = path.name, _load(path)
     elif name.lower() in METHODS:
-        name, kind = name.lower(), METHODS[name.lower()]
+        name, kind = name.lower(), method_named(name.lower())
     else:
         choices = ", ".join(METHODS)
         raise SettingError(f"the method is '{name}', but must be a .py file or one of {choices}")
@@ -63,6 +69,8 @@ def choose_method(text: str) -> MethodChoice:
 def _load(path: Path) -> tuple[type[Method], str]:
     if not path.is_file():
         raise SettingError(f"{path}: no such method file")
+    with needing_extra("train"):
+        importlib.import_module(".neural.job", __package__)
     digest = hashlib.sha256(path.read_bytes()).hexdigest()[:16]
     spec = importlib.util.spec_from_file_location(f"rffi_method_{digest}", path)
     assert spec and spec.loader

@@ -4,10 +4,9 @@
 from collections.abc import Callable
 
 import numpy as np
-from sklearn.neighbors import KNeighborsClassifier
 
+from ..recordings.collecting import Burst
 from .split import ByDevice, Split
-from .training_set import Burst
 
 _BURSTS_OF_A_DEVICE = 200
 
@@ -26,17 +25,25 @@ _CUES: dict[str, Callable[[Burst], float]] = {
 
 def control_accuracies(split: Split) -> dict[str, tuple[float, float]]:
     """For each cue: the mean over devices of the held-out accuracy, and that of chance."""
-    accuracies = {}
+    accuracies: dict[str, tuple[float, float]] = {}
+    pairs = [pair for pair in zip(split.fit, split.check, strict=True) if all(pair)]
+    if len(pairs) < 2:
+        return accuracies
     for name, cue in _CUES.items():
-        (values, devices), (tests, truth) = (_cues(cue, part) for part in (split.fit, split.check))
+        (values, devices), (tests, truth) = (
+            _cues(cue, list(part)) for part in zip(*pairs, strict=True)
+        )
         if np.isfinite(values).all() and np.isfinite(tests).all():
-            right = KNeighborsClassifier(3).fit(values, devices).predict(tests) == truth
+            order = np.argsort(values, kind="stable")
+            # Each test gets the device of the nearest value.
+            borders = (values[order][1:] + values[order][:-1]) / 2
+            right = devices[order][np.searchsorted(borders, tests)] == truth
             accuracy = np.mean(np.bincount(truth, right) / np.bincount(truth))
-            accuracies[name] = float(accuracy), 1 / len(split.fit)
+            accuracies[name] = float(accuracy), 1 / len(pairs)
     return accuracies
 
 
 def _cues(cue: Callable[[Burst], float], by_device: ByDevice) -> tuple[np.ndarray, np.ndarray]:
     some = [own[:: len(own) // _BURSTS_OF_A_DEVICE + 1] for own in by_device]
     devices = np.repeat(np.arange(len(some)), [len(own) for own in some])
-    return np.array([[cue(burst)] for own in some for burst in own]), devices
+    return np.array([cue(burst) for own in some for burst in own]), devices

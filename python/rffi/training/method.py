@@ -1,30 +1,20 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 """What a method is: a network, a way of training it, and a decision rule."""
 
-from collections.abc import Callable
-from typing import Annotated, ClassVar, NamedTuple
+from typing import TYPE_CHECKING, Annotated, ClassVar
 
-import numpy as np
 from msgspec import Meta, Struct
-from torch import nn
 
 from ..framing import Stft
-from ..model.rules import Rule
-from .evidence import Evidence
-from .trainer import Trainer
+
+if TYPE_CHECKING:
+    from .neural.job import Learned
+    from .neural.trainer import Trainer
 
 # Ranges for options.
 Count = Annotated[int, Meta(ge=1, le=10**9)]
 Weight = Annotated[float, Meta(ge=0, le=1e6)]
 Positive = Annotated[float, Meta(ge=1e-9, le=1e6)]
-
-
-class Learned(NamedTuple):
-    # Maps float32 (n, *input_shape) to (n, features), each row on its own and at any gain.
-    network: nn.Module
-    fit_rule: Callable[[Evidence], Rule]
-    # From a burst's windows and its device, those of a device that does not exist.
-    make_stranger: Callable[[np.ndarray, int, np.random.Generator], np.ndarray]
 
 
 class Method(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
@@ -37,5 +27,14 @@ class Method(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
         """The transform ahead of the network, if it does not take IQ samples."""
         return None
 
-    def learn(self, trainer: Trainer) -> Learned:
+    def learn(self, trainer: "Trainer") -> "Learned":
         raise NotImplementedError
+
+
+class DefaultMethod(Method, frozen=True, kw_only=True):
+    """The default: sorts bursts into kinds, and reads each kind's physical traits. No network."""
+
+    # For Doppler and cloned oscillators.
+    ignore_offset: bool = False
+    # The deviation of a carrier from one run to the next. 0 takes it from the oscillator's class.
+    drift_hz: Annotated[float, Meta(ge=0, le=1e9)] = 0.0

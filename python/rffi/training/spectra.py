@@ -6,8 +6,8 @@ from collections.abc import Iterable
 import numpy as np
 from scipy import fft
 
+from ..recordings.collecting import Burst
 from ..simulation.impairments import unit_power
-from .training_set import Burst
 
 _SLICE_SAMPLES = 1024
 _SLICES = 2000

@@ -8,8 +8,8 @@ from collections.abc import Callable, Collection, Iterable
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from ..decision import is_far
 from ..errors import SettingError
-from ..model.rules.decision import is_far
 from ..model.strangers import MOST_STRANGERS
 from .messages import Message
 

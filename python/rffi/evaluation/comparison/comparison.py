@@ -49,7 +49,7 @@ class Comparison:
                 job = replace(trial, settings=brief).job(Path(scratch))
                 job.learn()
                 # Methods that begin alike share those stages.
-                stages = [stage for stage in job.trainer.stages if stage.key not in counted]
+                stages = [stage for stage in job.stages if stage.key not in counted]
                 counted.update(stage.key for stage in stages)
                 whole = sum(s.seconds / s.steps.taken * s.steps.planned for s in stages)
                 fitting = min(whole * settings.schedule, settings.time_budget or float("inf"))

@@ -8,17 +8,18 @@ from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 
-import numpy as np
 from msgspec import Struct
 
 from ... import errors
+from ...bursts import Bursts
 from ...errors import TrainingError
 from ...model import Model
 from ...recordings import Recording
-from ...training import Settings, collect_bursts
-from ...training.held_out import why_unusable
+from ...training import Settings, TrainingSet, collect_bursts
+from ...training.held_out import why_collapsed
+from ...training.job import Job
 from ...training.split import split_at_end
-from ...training.train import TrainingJob
+from ...training.train import training_job
 from ..metrics import measure
 from ..outcomes import judge_recordings
 from .clusters import judge_by_clusters
@@ -53,14 +54,14 @@ class Trial:
         )
         return hashlib.sha256(repr(facts).encode()).hexdigest()
 
-    def job(self, checkpoints: Path) -> TrainingJob:
+    def job(self, checkpoints: Path) -> Job:
         found, share = collect_bursts(self.train, self.settings), self.validation_share
         split = split_at_end(found, share) if share else None
-        return TrainingJob(found, self.settings, checkpoints=checkpoints, split=split)
+        return training_job(found, self.settings, checkpoints=checkpoints, split=split)
 
     def run(self, checkpoints: Path) -> Result:
         job = self.job(checkpoints)
-        learned, stages = job.learn(), job.trainer.stages
+        learned, stages = job.learn(), job.stages
         started = time.monotonic()
         try:
             model = job.model(learned)
@@ -73,25 +74,25 @@ class Trial:
             judge_by_clusters(rows, len({each.device for each in self.test}))
         card, own = model.card, model.card.training.checks.devices.values()
         figures = {name: figure.value for name, figure in measure(rows).items() if figure} | {
-            "own_run": sum(each.nearest_right for each in own) / sum(each.bursts for each in own),
             "share_of_schedule": card.training.share_of_schedule,
             "training_seconds": seconds,
-            "megasamples_per_second": _speed(model) / 1e6,
+            "megasamples_per_second": _speed(model, job.found) / 1e6,
             "parameters": card.parameters,
             "multiply_adds": card.multiply_adds,
         }
+        if held_out := sum(each.bursts for each in own):
+            figures["own_run"] = sum(each.nearest_right for each in own) / held_out
         if stages and (last := stages[-1]).steps_per_epoch:
             figures["epoch_seconds"] = last.seconds / last.steps.taken * last.steps_per_epoch
-        return Result(figures, why_unusable(model, job.trainer.split.calibrate))
+        return Result(figures, why_collapsed(model, job.split.calibrate))
 
 
-def _speed(model: Model) -> float:
-    """Samples a second through any STFT and the network, on one core."""
-    length = model.card.windowing.window_length
-    windows = np.ones((_TIMED_SAMPLES // length, length), np.complex64)
-    return windows.size / min(
-        timeit.repeat(lambda: model.network.features(windows), number=1, repeat=3)
-    )
+def _speed(model: Model, found: TrainingSet) -> float:
+    """Samples a second through all that follows the front end."""
+    each = [burst.windows for own in found.devices.values() for burst in own.bursts]
+    count = max(_TIMED_SAMPLES * len(each) // sum(windows.size for windows in each), 1)
+    bursts = Bursts.of(each[:: len(each) // count + 1])
+    return bursts.rows.size / min(timeit.repeat(lambda: model.decide(bursts), number=1, repeat=3))
 
 
 @cache

@@ -1,18 +1,18 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
-"""Decision rules: from a burst's mean features to a score for each device."""
+"""Decision rules: from a burst to a score for each device."""
 
+from ...decision import CalibratedRule, Decision
+from ...fingerprint.rule import FingerprintRule
 from .activations import DistanceRule, OpenMaxRule
-from .decision import CalibratedRule, Decision
 from .logits import SoftmaxRule, UnknownClassRule
-from .mahalanobis import MahalanobisRule
 
-Rule = MahalanobisRule | SoftmaxRule | UnknownClassRule | OpenMaxRule | DistanceRule
+Rule = FingerprintRule | SoftmaxRule | UnknownClassRule | OpenMaxRule | DistanceRule
 
 __all__ = [
     "CalibratedRule",
     "Decision",
     "DistanceRule",
-    "MahalanobisRule",
+    "FingerprintRule",
     "OpenMaxRule",
     "Rule",
     "SoftmaxRule",

@@ -7,7 +7,7 @@ import numpy as np
 import scipy
 from msgspec import Meta, Struct
 
-from .decision import BaseRule, CalibratedRule, Decision, Matrix, Vector
+from ...decision import BaseRule, CalibratedRule, Decision, Matrix, Vector
 from .logits import unknown_over_devices
 
 Distance = Literal["euclidean+cosine", "euclidean", "cosine", "canberra"]

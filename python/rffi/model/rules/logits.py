@@ -4,7 +4,7 @@
 import numpy as np
 import scipy
 
-from .decision import BaseRule, CalibratedRule, Decision
+from ...decision import BaseRule, CalibratedRule, Decision
 
 
 def unknown_over_devices(logits: np.ndarray) -> np.ndarray:

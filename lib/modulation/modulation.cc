@@ -1,0 +1,121 @@
+// SPDX-License-Identifier: GPL-3.0-or-later
+#include "../lanes.h"
+#include "families.h"
+
+#include <algorithm>
+
+namespace gr::rffi {
+namespace {
+
+constexpr size_t shortest_burst = 64;
+constexpr size_t fading_block = 128; // samples over which the level is taken to hold
+// The kurtosis is 1 for a constant envelope, 1.4 with noise 6 dB below, and 2 for OFDM.
+constexpr double constant_envelope = 1.6;
+constexpr double most_off_share = 0.18;
+
+struct envelope {
+    double power, kurtosis;
+};
+
+ALSO_FOR_AVX2 envelope measure_envelope(burst_view x, float scale)
+{
+    double energy = 0, weighted_kurtosis = 0;
+    for (size_t first = 0; first < x.size; first += fading_block) {
+        const size_t count = std::min(fading_block, x.size - first);
+        wide_lanes powers = {}, fourths = {};
+        for (size_t n = first; n < first + count; n += 4) {
+            const wide_lanes parts = lanes_at(x.data + n) * scale, p = parts * parts;
+            powers += p;
+            fourths +=
+                p * (p + wide_lanes{ p[1], p[0], p[3], p[2], p[5], p[4], p[7], p[6] });
+        }
+        const float sum = lane_sum(powers), squares = lane_sum(fourths);
+        energy += sum;
+        weighted_kurtosis += sum > 0 ? squares * count / sum : 0;
+    }
+    return { energy / x.size, weighted_kurtosis / energy };
+}
+
+struct rails {
+    float peak;
+    double share;
+};
+
+// Only a clipped signal takes its extreme values many times, whatever full scale is.
+ALSO_FOR_AVX2 rails find_rails(burst_view x)
+{
+    wide_lanes low = {}, high = {};
+    for (size_t n = 0; n < x.size; n += 4) {
+        const wide_lanes parts = lanes_at(x.data + n);
+        low = parts < low ? parts : low, high = parts > high ? parts : high;
+    }
+    for (size_t lane = 2; lane < 2 * lane_count; lane++) {
+        const size_t own = lane % lane_count, before = (lane - 2) % lane_count;
+        low[own] = std::min(low[own], low[before]),
+        high[own] = std::max(high[own], high[before]);
+    }
+    decltype(low == high) on_rail = {};
+    for (size_t n = 0; n < x.size; n += 4)
+        on_rail -= (lanes_at(x.data + n) == low) | (lanes_at(x.data + n) == high);
+    // Each of the four extremes is there once, and with few bits often twice.
+    return { std::max({ -low[0], high[0], -low[1], high[1] }),
+             std::max(lane_sum(on_rail) - 8, 0) / (2.0 * x.size) };
+}
+
+//! Whether it seldom falls to a lower level at which only noise is left, as OOK does.
+bool stays_on(burst_view x)
+{
+    size_t off = 0;
+    for (size_t first = 0; first + pause_block <= x.size; first += pause_block) {
+        const burst_view block = x.part(first, first + pause_block);
+        const float energy = lag_product(block, 0).real();
+        off += energy < pause_power * pause_block ||
+               (energy < 0.6f * pause_block &&
+                std::norm(lag_product(block, 1)) < energy * energy / 4);
+    }
+    return off * pause_block < most_off_share * x.size;
+}
+
+modulation_family read_family(burst_view x, modulation& found)
+{
+    if (found.kurtosis < constant_envelope && stays_on(x)) {
+        if (read_chirps(x, found))
+            return modulation_family::chirp;
+        if (read_keyed_frequency(x, found))
+            return modulation_family::fsk;
+    }
+    return read_keyed_amplitude(x, found) ? modulation_family::ook
+                                          : modulation_family::other;
+}
+
+} // namespace
+
+modulation measure_modulation(const gr_complex* data, size_t count)
+{
+    modulation found;
+    if (count < shortest_burst)
+        return found;
+    count -= count % 4; // whole lanes
+    const rails limits = find_rails({ data, count });
+    const auto [power, kurtosis] = measure_envelope({ data, count }, 1 / limits.peak);
+    if (!std::isfinite(kurtosis))
+        return found;
+    found.clipping = limits.share;
+    found.kurtosis = kurtosis;
+
+    samples scaled(data, data + count);
+    const float scale = 1 / (limits.peak * std::sqrt(power));
+    for (gr_complex& each : scaled)
+        each *= scale;
+    const burst_view x = view_of(scaled);
+
+    // The centroid is as uncertain as a twentieth of the band, which 1 - |r| grows with.
+    const gr_complex neighbours = lag_product(x, 1) / float(count);
+    found.carrier = { cycles(neighbours),
+                      0.05 * std::sqrt(std::max(1.0f - std::abs(neighbours), 1e-4f)) };
+    found.family = read_family(x, found);
+    found.is_bare_carrier &= found.family == modulation_family::other;
+    return found;
+}
+
+} // namespace gr::rffi

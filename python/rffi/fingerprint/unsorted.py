@@ -1,0 +1,81 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""What can be said of a burst with no kind's reader."""
+
+import numpy as np
+import scipy
+
+from ..bursts import Bursts
+from .kind import Kind
+from .readings import Family, Readings
+from .template.alignment import Statistics
+from .template.reader import TemplateReader
+from .traits import DEVIATION
+
+# The kurtosis is 2 for noise, and 1 for a constant envelope.
+_NOISE_KURTOSIS = 1.7
+# A receiver's filters leave less correlation than this in noise, from this lag on.
+_NOISE_CORRELATION, _NOISE_LAG = 0.02, 16
+# Channels change a wide signal's bandwidth, as a logarithm, and its kurtosis by less than these.
+_TOLERANCES = np.array([0.9, 0.45])
+_SHORTEST, _WEAK_DB = 512, 10.0
+_SHORTEST_CARRIER_SECONDS = 0.05
+_BINS = 128
+_SHARE_IN_TONES = 0.3
+
+
+def is_featureless(bursts: Bursts, readings: Readings) -> np.ndarray:
+    """Whether each has the envelope of noise, and nothing that repeats."""
+    sizes = np.abs(Statistics.of(bursts).correlations[:, _NOISE_LAG - 2 :])
+    # A spur raises all lags alike.
+    peaks = sizes.max(axis=1) - np.median(sizes, axis=1)
+    is_flat = peaks < _NOISE_CORRELATION + 2.5 / np.sqrt(np.maximum(bursts.lengths, 1))
+    return is_flat & (readings.modulations["kurtosis"] > _NOISE_KURTOSIS)
+
+
+def wide_signatures(bursts: Bursts, readings: Readings) -> np.ndarray:
+    """(bursts, 2), which lie within 1 of their kind's: the coherence time and the kurtosis."""
+    sizes = np.abs(Statistics.of(bursts).correlations)
+    is_coherent = sizes > 0.5 * (1 - np.minimum(np.nan_to_num(bursts.noise), 0.5))[:, None]
+    lags = np.minimum.accumulate(is_coherent, axis=1).sum(axis=1)
+    # Above that of noise, it tells only of steps in the level.
+    kurtosis = np.minimum(readings.modulations["kurtosis"], 2)
+    return np.column_stack([np.log(lags + 2), kurtosis]) / _TOLERANCES
+
+
+def doubts(
+    bursts: Bursts, readings: Readings, kinds: list[Kind], sample_rate: float
+) -> dict[str, np.ndarray]:
+    """Why each of these bursts, of no family and no kind, may be no stranger's."""
+    shortest = [
+        kind.reader.min_samples for kind in kinds if isinstance(kind.reader, TemplateReader)
+    ]
+    is_lone_pulse = readings.modulations["is_bare_carrier"] & (
+        bursts.lengths < _SHORTEST_CARRIER_SECONDS * sample_rate
+    )
+    return {
+        "noise": is_featureless(bursts, readings),
+        "short": is_lone_pulse | (bursts.lengths < min(shortest, default=_SHORTEST)),
+        "weak": bursts.records["snr_db"] < _WEAK_DB,
+        "unfamiliar": _holds_enrolled_tones(bursts, kinds, sample_rate),
+    }
+
+
+def _holds_enrolled_tones(bursts: Bursts, kinds: list[Kind], sample_rate: float) -> np.ndarray:
+    """Whether it may be a keyed device's burst, garbled by a collision or an interferer."""
+    masks = []
+    for kind in kinds:
+        if kind.reader.family in (Family.OOK.name.lower(), Family.FSK.name.lower()):
+            is_fsk = DEVIATION in kind.traits
+            sides = kind.means[:, [kind.traits.index(DEVIATION)]] * [-1, 1] if is_fsk else 0
+            tones = np.rint((kind.means[:, :1] + sides) / sample_rate * _BINS).astype(int)
+            # A tone is as wide as its symbols are short.
+            reach = 1 + int(np.nanmedian(kind.means[:, 1]) / sample_rate * _BINS / 3)
+            bins = (tones[..., None] + np.arange(-reach, reach + 1)).reshape(len(tones), -1) % _BINS
+            masks.append(np.zeros((len(tones), _BINS)))
+            np.put_along_axis(masks[-1], bins, 1, axis=1)
+    if not masks:
+        return np.zeros(len(bursts), bool)
+    slices = bursts.heads(64 * _BINS).reshape(len(bursts), -1, _BINS)
+    spectra = np.square(np.abs(scipy.fft.fft(slices))).sum(axis=1)
+    spectra = spectra / spectra.sum(axis=1, keepdims=True) - 1 / _BINS
+    return np.einsum("nb,kb->nk", spectra, np.vstack(masks)).max(axis=1) > _SHARE_IN_TONES
