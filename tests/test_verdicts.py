@@ -140,8 +140,9 @@ def test_a_weak_burst_is_unsure(model):
     assert set(column(verdicts, "reason")) & {"weak"}
 
 
-def test_the_stub_of_a_burst_is_unsure(model):
-    [verdict] = verdicts_of(model, second_day(bursts=1)[:-3000])
+@pytest.mark.parametrize("lost", [3000, 3400, 3550])
+def test_the_stub_of_a_burst_is_unsure(model, lost):
+    [verdict] = verdicts_of(model, second_day(bursts=1)[:-lost])
     assert verdict["reason"] == "short"
 
 

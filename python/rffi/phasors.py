@@ -9,4 +9,6 @@ def phasor(angle: ArrayLike) -> NDArray[np.complex64]:
     # Single-precision sine and cosine are vectorised; the complex exponential is not.
     turns = np.asarray(angle) / (2 * np.pi)
     wrapped = np.asarray((turns - np.rint(turns)) * (2 * np.pi), np.float32)
-    return np.stack([np.cos(wrapped), np.sin(wrapped)], -1).view(np.complex64)[..., 0]
+    result = np.empty(wrapped.shape, np.complex64)
+    result.real, result.imag = np.cos(wrapped), np.sin(wrapped)
+    return result

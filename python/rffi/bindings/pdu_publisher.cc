@@ -6,6 +6,8 @@
 #include <pybind11/numpy.h>
 #include <pybind11/pybind11.h>
 
+#include <unordered_map>
+
 namespace py = pybind11;
 
 namespace {
@@ -13,12 +15,17 @@ namespace {
 template <typename T>
 using array = py::array_t<T, py::array::c_style | py::array::forcecast>;
 
-pmt::pmt_t to_pmt(py::handle value)
+// A table repeats a few string objects many times, and each pmt::intern takes a lock.
+using symbols = std::unordered_map<PyObject*, pmt::pmt_t>;
+
+pmt::pmt_t to_pmt(py::handle value, symbols& known)
 {
     if (value.is_none())
         return pmt::PMT_NIL;
-    if (py::isinstance<py::str>(value))
-        return pmt::intern(value.cast<std::string>());
+    if (py::isinstance<py::str>(value)) {
+        pmt::pmt_t& symbol = known[value.ptr()];
+        return symbol ? symbol : symbol = pmt::intern(value.cast<std::string>());
+    }
     if (py::isinstance<py::float_>(value))
         return pmt::from_double(value.cast<double>());
     if (py::isinstance<py::tuple>(value)) {
@@ -28,7 +35,7 @@ pmt::pmt_t to_pmt(py::handle value)
     if (py::isinstance<py::dict>(value)) {
         pmt::pmt_t entries = pmt::make_dict();
         for (const auto [key, each] : py::reinterpret_borrow<py::dict>(value))
-            entries = pmt::acons(to_pmt(key), to_pmt(each), entries);
+            entries = pmt::acons(to_pmt(key, known), to_pmt(each, known), entries);
         return entries;
     }
     return pmt::from_long(value.cast<long>());
@@ -47,16 +54,19 @@ void publish_pdus(const gr::basic_block_sptr& block,
     std::vector<pmt::pmt_t> metadata(rows.shape(0), pmt::make_dict());
     for (size_t row = 0; row < bases.size(); row++)
         metadata.at(row) = bases[row].cast<pmt::pmt_t>();
+    symbols known;
     // A dictionary grows at its front, so this keeps the keys in the order given.
     for (const py::handle name : py::list(columns.attr("__reversed__")())) {
-        const pmt::pmt_t key = to_pmt(name);
+        const pmt::pmt_t key = to_pmt(name, known);
         const py::list values = columns[name];
         const bool is_kept = kept.contains(name);
         for (size_t row = 0; row < metadata.size(); row++) {
             if (row >= bases.size() || !pmt::dict_has_key(metadata[row], key))
-                metadata[row] = pmt::acons(key, to_pmt(values[row]), metadata[row]);
+                metadata[row] =
+                    pmt::acons(key, to_pmt(values[row], known), metadata[row]);
             else if (!is_kept)
-                metadata[row] = pmt::dict_add(metadata[row], key, to_pmt(values[row]));
+                metadata[row] =
+                    pmt::dict_add(metadata[row], key, to_pmt(values[row], known));
         }
     }
 

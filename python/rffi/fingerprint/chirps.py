@@ -26,8 +26,8 @@ from .traits import CARRIER
 _SPREADING_FACTORS = 6, 12  # a symbol has 2 to this power of chips
 _LONGEST_SYMBOL = 1 << 18  # samples
 _RATE_TOLERANCE = 0.1  # as a logarithm
-_FEWEST_PAIRS, _MOST_PAIRS = 3, 16  # of symbols
-_SHORTEST_PREAMBLE = 6  # symbols
+_FEWEST_PAIRS, _MOST_PAIRS = 3, 14  # of symbols
+_VOTING_SYMBOLS = 3  # after the first, in which the transmitter turns on
 _LEAST_COHERENCE = 0.5
 _MOST_RESIDUAL = 0.1  # cycles, of a pair that lies on the line
 # Of the sample rate. In a wider signal, the sweep's ends cannot be seen.
@@ -89,11 +89,8 @@ def _phase_advance(bursts: Bursts, symbol: int, chips: int) -> _Advance:
 
 
 def _whole_cycles(bursts: Bursts, symbol: int, centroids: np.ndarray) -> np.ndarray:
-    """Roughly, the phase advance over each of the first symbols: (bursts, symbols), in cycles."""
-    count = min(
-        _SHORTEST_PREAMBLE, (bursts.ends - bursts.starts).min() * bursts.rows.shape[1] // symbol
-    )
-    heads = bursts.heads(max(count, 1) * symbol + 1)
+    """Roughly, the phase advance over some early symbols: (bursts, symbols), in cycles."""
+    heads = bursts.heads((_VOTING_SYMBOLS + 1) * symbol + 1)[:, symbol:]
     products = heads[:, 1:] * heads[:, :-1].conj() * phasor(-2 * np.pi * centroids)[:, None]
     frequencies = np.angle(products).reshape(len(bursts), -1, symbol) / (2 * np.pi)
     return frequencies.sum(axis=2) + symbol * centroids[:, None]

@@ -104,14 +104,8 @@ class FingerprintRule(AdjustableRule, frozen=True, tag="fingerprint"):
             self._try_kind(number, bursts, blind, found)
 
         found.unfit["gaps"] = bursts.has_gaps
-        if len(
-            rows := np.flatnonzero(
-                (found.readings.kinds == NO_KIND) & (blind.families == Family.WIDE)
-            )
-        ):
-            doubts = unsorted.doubts(bursts[rows], blind[rows], self.kinds, self.sample_rate)
-            for reason, holds in doubts.items():
-                found.unfit.setdefault(reason, np.zeros(len(bursts), bool))[rows] = holds
+        if (is_unsorted := found.readings.kinds == NO_KIND).any():
+            self._doubt_unsorted(is_unsorted, bursts, found)
         scores = found.scores[:, :-1]
         if len(rows := np.flatnonzero(np.isinf(scores).any(axis=1))):
             # Among devices of other kinds, the nearest is that with the nearest carrier.
@@ -127,6 +121,17 @@ class FingerprintRule(AdjustableRule, frozen=True, tag="fingerprint"):
             found.unfit,
             found.spoilt,
             found.readings,
+        )
+
+    def _doubt_unsorted(self, is_unsorted: np.ndarray, bursts: Bursts, found: "_Findings") -> None:
+        if len(rows := np.flatnonzero(is_unsorted & (found.readings.families == Family.WIDE))):
+            doubts = unsorted.doubts(
+                bursts[rows], found.readings[rows], self.kinds, self.sample_rate
+            )
+            for reason, holds in doubts.items():
+                found.unfit.setdefault(reason, np.zeros(len(bursts), bool))[rows] = holds
+        found.unfit["short"] |= is_unsorted & (
+            bursts.lengths < unsorted.shortest_stranger(self.kinds)
         )
 
     def _try_kind(self, number: int, bursts: Bursts, blind: Readings, found: "_Findings") -> None:

@@ -42,19 +42,25 @@ def wide_signatures(bursts: Bursts, readings: Readings) -> np.ndarray:
     return np.column_stack([np.log(lags + 2), kurtosis]) / _TOLERANCES
 
 
+def _template_limits(kinds: list[Kind]) -> list[int]:
+    return [kind.reader.min_samples for kind in kinds if isinstance(kind.reader, TemplateReader)]
+
+
+def shortest_stranger(kinds: list[Kind]) -> int:
+    """In samples. A shorter burst of no kind may be a piece of anything."""
+    return min([_SHORTEST, *_template_limits(kinds)])
+
+
 def doubts(
     bursts: Bursts, readings: Readings, kinds: list[Kind], sample_rate: float
 ) -> dict[str, np.ndarray]:
     """Why each of these bursts, of no family and no kind, may be no stranger's."""
-    shortest = [
-        kind.reader.min_samples for kind in kinds if isinstance(kind.reader, TemplateReader)
-    ]
     is_lone_pulse = readings.modulations["is_bare_carrier"] & (
         bursts.lengths < _SHORTEST_CARRIER_SECONDS * sample_rate
     )
     return {
         "noise": is_featureless(bursts, readings),
-        "short": is_lone_pulse | (bursts.lengths < min(shortest, default=_SHORTEST)),
+        "short": is_lone_pulse | (bursts.lengths < min(_template_limits(kinds), default=0)),
         "weak": bursts.records["snr_db"] < _WEAK_DB,
         "unfamiliar": _holds_enrolled_tones(bursts, kinds, sample_rate),
     }

@@ -70,7 +70,7 @@ class Judge:
             "nearest": _names(card.devices, decision.nearest, measured),
             "score": _numbers(scores.min(axis=1)),
             "threshold": [card.rule.threshold] * len(bursts),
-            **self._kinds_and_traits(decision, measured),
+            **self._kinds_and_traits(decision, measured, ~holds[: len(unfit)].any(axis=0)),
             **_facts(records),
             "model_id": [self.model.id] * len(bursts),
         }
@@ -124,16 +124,15 @@ class Judge:
                 numbers[row] = number
         return numbers
 
-    def _kinds_and_traits(self, decision: Decision, measured: np.ndarray) -> dict[str, list[Any]]:
+    def _kinds_and_traits(
+        self, decision: Decision, measured: np.ndarray, is_fit: np.ndarray
+    ) -> dict[str, list[Any]]:
         if not (isinstance(rule := self.model.card.rule, FingerprintRule) and decision.readings):
             return {"kind": [None] * len(measured), "traits": [None] * len(measured)}
-        kinds, traits = decision.readings.kinds, decision.readings.by_name()
+        traits = iter(decision.readings[is_fit].by_name())
         return {
-            "kind": _names([kind.name for kind in rule.kinds], kinds, measured),
-            "traits": [
-                own or None if is_read else None
-                for own, is_read in zip(traits, measured.tolist(), strict=True)
-            ],
+            "kind": _names([kind.name for kind in rule.kinds], decision.readings.kinds, measured),
+            "traits": [next(traits) if is_read else None for is_read in is_fit.tolist()],
         }
 
 

@@ -117,10 +117,12 @@ class TemplateReader(Struct, frozen=True, tag="template"):
 
         is_unusual = ~(misfit <= _UNUSUAL)
         is_clipped = readings.modulations["clipping"] > self.most_clipping
-        is_other = ~(found.likeness >= _OTHER_SIGNAL)
-        is_other |= ~is_clipped & (found.kurtosis_gap > _OTHER_KURTOSIS)
+        is_short = bursts.lengths < self.min_samples
+        # A clipped burst has another envelope, and a stub may hold only a preamble.
+        is_other = ~is_clipped & (found.kurtosis_gap > _OTHER_KURTOSIS)
         if self.family == "wide":
             is_other |= readings.families != Family.WIDE
+        is_other = (is_other & ~is_short) | ~(found.likeness >= _OTHER_SIGNAL)
         # An unusual burst may be two that collided, whose mean looks like a third device. It earns
         # no name, and only its offset is trusted to make it a stranger.
         values = found.traits
@@ -133,7 +135,7 @@ class TemplateReader(Struct, frozen=True, tag="template"):
             ~(is_unusual & is_other),
             {
                 "noise": found.is_noise,
-                "short": bursts.lengths < self.min_samples,
+                "short": is_short,
                 "weak": bursts.records["snr_db"] < self.min_snr_db,
             },
             {"clipped": is_clipped, "unfamiliar": is_unusual},
