@@ -1,14 +1,14 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 """The default method on simulated devices: one run enrols, and three others test.
 
-Usage: simulated_days.py [ofdm] [waveforms] [snr] [crowds] [attacks] [enrolment]
+Usage: simulated_days.py [ofdm] [waveforms] [snr] [crowds] [attacks] [enrolment] [keyed]
 """
 
 import sys
 import tempfile
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import replace
+from dataclasses import asdict, replace
 from pathlib import Path
 
 import joblib
@@ -41,7 +41,7 @@ class Studio:
         for device in devices:
             for run in runs:
                 heard = ((change(x) if on else x, on) for x, on in scene.receive(device, run))
-                writing.write_sigmf(folder, device, run, WAVEFORMS[scene.waveform], heard)
+                writing.write_sigmf(folder, device, run, scene.waveform_of(device), heard)
         return rffi.find_recordings(folder)
 
     def later(self, scene, devices=(*ENROLLED, *STRANGERS), **options) -> list[Recording]:
@@ -209,7 +209,47 @@ def enrolment() -> None:
     show(over_draws(draw, 6))
 
 
+def keyed() -> None:
+    """Devices with keying flaws. Each stranger then has an enrolled device's oscillator too."""
+
+    def draw(studio: Studio) -> Rows:
+        outcomes = {}
+        for name in "fsk", "ook":
+            scene = replace(studio.scene, waveform=name, keying_flaws=True)
+            model = trained(studio.record(scene, ENROLLED))
+            outcomes[f"{name} with keying flaws"] = judged(model, studio.later(scene))
+            clones = studio.later(Clones(**asdict(scene)), STRANGERS)
+            clones.sort(key=lambda each: each.device)
+            outcomes[f"{name}, cloned offsets"] = judged(model, clones)
+        mixed = replace(studio.scene, waveform="fsk,ook", keying_flaws=True, oscillator="resonator")
+        model = trained(studio.record(mixed, ENROLLED))
+        return outcomes | {"fsk and ook on resonators": judged(model, studio.later(mixed))}
+
+    outcomes = over_draws(draw, 5)
+    show(outcomes)
+    for name in "fsk", "ook":
+        for seed, rows in enumerate(outcomes[f"{name}, cloned offsets"]):
+            scene = Scene(name, seed=seed, keying_flaws=True)
+            for stranger, own in zip(STRANGERS, np.array_split(rows, len(STRANGERS)), strict=True):
+                if (share := np.mean(own["status"] == "known")) > 0.05:
+                    pair = scene.device(stranger), scene.device(stranger - len(ENROLLED))
+                    results.print(
+                        f"{name}, seed {seed}, {stranger}: {share:.0%} named; {differences(*pair)}"
+                    )
+
+
+def differences(first: Device, second: Device) -> str:
+    def leakage(device: Device) -> complex:
+        return 10 ** (device.leakage_dbc / 20) * np.exp(1j * device.leakage_phase)
+
+    return (
+        f"clock {first.keying.symbol_period - second.keying.symbol_period:+.2%}, "
+        f"deviation {first.keying.deviation - second.keying.deviation:+.2%}, "
+        f"leakage {abs(leakage(first) - leakage(second)):.3f} apart"
+    )
+
+
 if __name__ == "__main__":
-    for experiment in ofdm, waveforms, snr, crowds, attacks, enrolment:
+    for experiment in ofdm, waveforms, snr, crowds, attacks, enrolment, keyed:
         if experiment.__name__ in sys.argv[1:] or len(sys.argv) == 1:
             experiment()

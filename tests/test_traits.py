@@ -189,3 +189,22 @@ def test_sweeps_of_another_shape_than_lora_are_read_as_a_wide_signal(tmp_path):
     model = train(tmp_path, files)
     assert named(model, on_air([sweeps] * 10, 0.002, seed=2)) == ["b"] * 10
     assert set(named(model, on_air([sweeps] * 10, 0.001, seed=3))) == {None}
+
+
+@pytest.mark.parametrize("code", list(CODES))
+def test_weak_ook_in_filtered_noise_is_still_ook(code):
+    sent = ook(np.random.default_rng(0), code, 400, chirp=500 / RATE)
+    filtered = np.convolve(noise(len(sent), -14), np.ones(4) / 4, "same")
+    family, traits = read(sent + filtered, 30e3, snr_db=60)
+    assert family == Family.OOK
+    assert traits["pulse_width"] == pytest.approx(1600, rel=0.02)
+
+
+def test_a_few_pulses_of_one_bit_are_no_stranger(tmp_path):
+    rng = np.random.default_rng(0)
+    model = train(
+        tmp_path, {"a": on_air([ook(rng, "pulse position", 100) for _ in range(9)], 0.1)}, RATE
+    )
+    ones = np.tile(np.repeat([0.3, 0], [100, 800]), 7)
+    assert named(model, on_air([ones], 0.1), "reason") == ["short"]
+    assert named(model, on_air([ones], -0.1), "status") == ["unknown"]

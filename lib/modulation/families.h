@@ -15,7 +15,8 @@ inline constexpr double most_clipping = 0.002;
 inline constexpr size_t pause_block = 16;
 inline constexpr float pause_power = 0.1f;
 
-bool read_keyed_amplitude(burst_view x, modulation& found);
+//! If it \p may_be_fsk, it is refused where its gaps hold another tone.
+bool read_keyed_amplitude(burst_view x, modulation& found, bool may_be_fsk);
 bool read_keyed_frequency(burst_view x, modulation& found);
 bool read_chirps(burst_view x, modulation& found);
 

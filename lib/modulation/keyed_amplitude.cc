@@ -11,7 +11,7 @@
 namespace gr::rffi {
 namespace {
 
-constexpr size_t fewest_pulses = 4, longest_first_filter = 64;
+constexpr size_t fewest_pulses = 4, longest_first_filter = 256;
 constexpr double shortest_pulse = 6; // samples
 constexpr double filters_in_a_pulse =
     8;                            // the envelope's filter against the pulse's width
@@ -143,6 +143,22 @@ bool is_keyed_carrier(burst_view x, const pulse_train& train)
            residue < most_off_amplitude * pairs && ripple < most_ripple * pairs;
 }
 
+//! Unlike noise, even behind a narrow filter, a tone stays coherent across a gap.
+bool gaps_hold_a_tone(burst_view x, const pulse_train& train)
+{
+    const size_t lag = std::max(train.width().value / 3, 2.0);
+    gr_complex sum = 0;
+    float energy = 0;
+    for (size_t n = 1; n < train.pulses.size(); n++) {
+        const burst_view gap =
+            between(x, train.pulses[n - 1].fall + 1, train.pulses[n].rise - 1);
+        if (gap.size > lag)
+            sum += lag_product(gap, lag),
+                energy += lag_product(gap.part(lag, gap.size), 0).real();
+    }
+    return std::abs(sum) >= 0.3f * energy;
+}
+
 //! \p noise is the band's, over a pulse's power.
 pulse_train find_pulses(burst_view x, double noise)
 {
@@ -150,7 +166,7 @@ pulse_train find_pulses(burst_view x, double noise)
     // tried.
     const size_t longest = std::min(x.size / 8, longest_first_filter);
     pulse_train train(x, std::clamp<double>(wanted_snr * noise, 2, longest));
-    for (int tries = 0; tries < 2 && 2 * train.filter() <= longest; tries++) {
+    for (int tries = 0; tries < 4 && 2 * train.filter() <= longest; tries++) {
         if (train.pulses.size() < fewest_pulses ||
             (train.width().value >= shortest_pulse && is_keyed_carrier(x, train)))
             break;
@@ -242,7 +258,7 @@ void read_leakage(burst_view x,
 
 } // namespace
 
-bool read_keyed_amplitude(burst_view x, modulation& found)
+bool read_keyed_amplitude(burst_view x, modulation& found, bool may_be_fsk)
 {
     // A carrier keeps its correlation over longer lags, and noise does not.
     const auto correlation = [&](size_t lag) {
@@ -272,6 +288,9 @@ bool read_keyed_amplitude(burst_view x, modulation& found)
     const estimate width = train.width(), period = shortest_group(periods(edges));
     if (!(width.value >= shortest_pulse && period.value > 0 &&
           is_keyed_carrier(baseband, train)))
+        return false;
+
+    if (may_be_fsk && gaps_hold_a_tone(baseband, train))
         return false;
 
     found.pulse_width = width;

@@ -11,7 +11,7 @@ constexpr size_t shortest_burst = 64;
 constexpr size_t fading_block = 128; // samples over which the level is taken to hold
 // The kurtosis is 1 for a constant envelope, 1.4 with noise 6 dB below, and 2 for OFDM.
 constexpr double constant_envelope = 1.6;
-constexpr double most_off_share = 0.18;
+constexpr double most_off_share = 0.18, even_variance = 0.12;
 
 struct envelope {
     double power, kurtosis;
@@ -62,30 +62,37 @@ ALSO_FOR_AVX2 rails find_rails(burst_view x)
              std::max(lane_sum(on_rail) - 8, 0) / (2.0 * x.size) };
 }
 
-//! Whether it seldom falls to a lower level at which only noise is left, as OOK does.
-bool stays_on(burst_view x)
+//! Of the power in blocks of pause_block samples.
+struct evenness {
+    double off_share, variance;
+};
+
+evenness measure_evenness(burst_view x)
 {
-    size_t off = 0;
+    double blocks = 0, off = 0, squares = 0;
     for (size_t first = 0; first + pause_block <= x.size; first += pause_block) {
-        const burst_view block = x.part(first, first + pause_block);
-        const float energy = lag_product(block, 0).real();
-        off += energy < pause_power * pause_block ||
-               (energy < 0.6f * pause_block &&
-                std::norm(lag_product(block, 1)) < energy * energy / 4);
+        const float power =
+            lag_product(x.part(first, first + pause_block), 0).real() / pause_block;
+        blocks++, off += power < pause_power, squares += (power - 1) * (power - 1);
     }
-    return off * pause_block < most_off_share * x.size;
+    return { off / blocks, squares / blocks };
 }
 
 modulation_family read_family(burst_view x, modulation& found)
 {
-    if (found.kurtosis < constant_envelope && stays_on(x)) {
-        if (read_chirps(x, found))
+    if (found.kurtosis < constant_envelope) {
+        // Noise fills the gaps of weak OOK, which then comes near a constant envelope.
+        const auto [off_share, variance] = measure_evenness(x);
+        if (variance > even_variance &&
+            read_keyed_amplitude(x, found, off_share < most_off_share))
+            return modulation_family::ook;
+        if (off_share < most_off_share && read_chirps(x, found))
             return modulation_family::chirp;
-        if (read_keyed_frequency(x, found))
+        if (off_share < most_off_share && read_keyed_frequency(x, found))
             return modulation_family::fsk;
     }
-    return read_keyed_amplitude(x, found) ? modulation_family::ook
-                                          : modulation_family::other;
+    return read_keyed_amplitude(x, found, false) ? modulation_family::ook
+                                                 : modulation_family::other;
 }
 
 } // namespace

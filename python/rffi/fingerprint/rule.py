@@ -130,6 +130,13 @@ class FingerprintRule(AdjustableRule, frozen=True, tag="fingerprint"):
             )
             for reason, holds in doubts.items():
                 found.unfit.setdefault(reason, np.zeros(len(bursts), bool))[rows] = holds
+        is_piece = unsorted.may_lack_its_shortest_period(
+            found.readings, bursts.lengths, self.sample_rate
+        )
+        if len(rows := np.flatnonzero(is_unsorted & is_piece)):
+            found.unfit["short"][rows] = unsorted.holds_enrolled_tones(
+                bursts[rows], self.kinds, self.sample_rate
+            )
         found.unfit["short"] |= is_unsorted & (
             bursts.lengths < unsorted.shortest_stranger(self.kinds)
         )

@@ -26,6 +26,7 @@ FEWEST_BURSTS = 3
 # bursts or lies this near the device's carrier.
 _OWN_SHARE, _SAME_CARRIER_PPM = 0.3, 1.0
 _GARBLED_DB = 3.0  # wide bursts this much weaker than a device's keyed ones are those, garbled
+_VOICE_REACH = 1.5  # one device's signatures may lie further apart than like units' means
 _FAMILY_GAP = 1e3  # between signatures
 _FEWEST_IN_A_RUN = 10  # fewer bursts could all be a neighbour's, and are no run of their own
 _LEAST_WEIGHT = 1e-24
@@ -84,7 +85,7 @@ class Sorter:
         modulations, records = heard.readings.modulations, heard.bursts.records
         left, groups = own[np.isfinite(signatures[own]).all(axis=1)], list[np.ndarray]()
         while len(left) and (not groups or len(groups[-1]) >= FEWEST_BURSTS):
-            alike = largest_group(signatures[left], 1)
+            alike = largest_group(signatures[left], _VOICE_REACH)
             groups.append(left[alike])
             left = left[~alike]
         # Weak and stray bursts are many, but short.

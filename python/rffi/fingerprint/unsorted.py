@@ -9,7 +9,7 @@ from .kind import Kind
 from .readings import Family, Readings
 from .template.alignment import Statistics
 from .template.reader import TemplateReader
-from .traits import DEVIATION
+from .traits import COLUMN, DEVIATION, SYMBOL_RATE
 
 # The kurtosis is 2 for noise, and 1 for a constant envelope.
 _NOISE_KURTOSIS = 1.7
@@ -19,6 +19,7 @@ _NOISE_CORRELATION, _NOISE_LAG = 0.02, 16
 _TOLERANCES = np.array([0.9, 0.45])
 _SHORTEST, _WEAK_DB = 512, 10.0
 _SHORTEST_CARRIER_SECONDS = 0.05
+_FEWEST_PERIODS = 14
 _BINS = 128
 _SHARE_IN_TONES = 0.3
 
@@ -51,6 +52,14 @@ def shortest_stranger(kinds: list[Kind]) -> int:
     return min([_SHORTEST, *_template_limits(kinds)])
 
 
+def may_lack_its_shortest_period(
+    readings: Readings, lengths: np.ndarray, sample_rate: float
+) -> np.ndarray:
+    """Whether each is OOK of so few pulses that they may all be of the longer bit."""
+    periods = lengths / sample_rate * readings.values[:, COLUMN[SYMBOL_RATE.name]]
+    return (readings.families == Family.OOK) & (periods < _FEWEST_PERIODS)
+
+
 def doubts(
     bursts: Bursts, readings: Readings, kinds: list[Kind], sample_rate: float
 ) -> dict[str, np.ndarray]:
@@ -62,11 +71,11 @@ def doubts(
         "noise": is_featureless(bursts, readings),
         "short": is_lone_pulse | (bursts.lengths < min(_template_limits(kinds), default=0)),
         "weak": bursts.records["snr_db"] < _WEAK_DB,
-        "unfamiliar": _holds_enrolled_tones(bursts, kinds, sample_rate),
+        "unfamiliar": holds_enrolled_tones(bursts, kinds, sample_rate),
     }
 
 
-def _holds_enrolled_tones(bursts: Bursts, kinds: list[Kind], sample_rate: float) -> np.ndarray:
+def holds_enrolled_tones(bursts: Bursts, kinds: list[Kind], sample_rate: float) -> np.ndarray:
     """Whether it may be a keyed device's burst, garbled by a collision or an interferer."""
     masks = []
     for kind in kinds:
