@@ -231,10 +231,14 @@ def keyed() -> None:
         for seed, rows in enumerate(outcomes[f"{name}, cloned offsets"]):
             scene = Scene(name, seed=seed, keying_flaws=True)
             for stranger, own in zip(STRANGERS, np.array_split(rows, len(STRANGERS)), strict=True):
-                if (share := np.mean(own["status"] == "known")) > 0.05:
+                if (
+                    share := np.mean(
+                        (own["status"] == "known") & (own["nearest"] == stranger - STRANGERS[0])
+                    )
+                ) > 0.05:
                     pair = scene.device(stranger), scene.device(stranger - len(ENROLLED))
                     results.print(
-                        f"{name}, seed {seed}, {stranger}: {share:.0%} named; {differences(*pair)}"
+                        f"{name}, seed {seed}: {share:.0%} get the name; {differences(*pair)}"
                     )
 
 

@@ -15,7 +15,18 @@ from gnuradio.rffi.model.guidance import advice, readable_traits
 from gnuradio.rffi.simulation.impairments import shift_frequency
 from gnuradio.rffi.simulation.waveforms import fsk_burst, ofdm_burst
 from models import named, train
-from signals import ENROLLED, RATE, SCENE, first_day, keyed, noise, second_day, with_bursts, write
+from signals import (
+    ENROLLED,
+    RATE,
+    SCENE,
+    first_day,
+    keyed,
+    noise,
+    on_air,
+    second_day,
+    with_bursts,
+    write,
+)
 
 
 def test_the_statistics_are_each_windows_autocorrelation_and_envelope(model):
@@ -240,3 +251,16 @@ def test_a_fair_set_up_is_not(model):
         "quiet between bursts",
     }
     assert not any(cue in " ".join(advice(model.card)) for cue in ("clipping", "quiet"))
+
+
+def test_the_offsets_do_not_depend_on_where_the_middle_device_lies(tmp_path):
+    """With two devices, the median of all bursts falls into the gap between them."""
+    rng, offsets = np.random.default_rng(0), {"a": -20e3, "b": 20e3}
+    files = {
+        name: on_air([0.1 * ofdm_burst(rng) for _ in range(40)], hertz / RATE)
+        for name, hertz in offsets.items()
+    }
+    printed = readable_traits(train(tmp_path, files).card)
+    assert {name: own["Offset, Hz"] for name, own in printed.items()} == pytest.approx(
+        offsets, abs=200
+    )

@@ -222,3 +222,19 @@ def test_strangers_of_two_kinds_on_one_carrier_get_two_numbers(gauges):
     bell = second_day(5, 6, OOK)
     numbers = named(gauges, np.concatenate([second_day(5, 6, FSK), bell]), "stranger")
     assert numbers == [1] * 6 + [2] * 6
+
+
+@pytest.mark.parametrize("is_long", [True, False], ids=["many transmissions", "one long train"])
+def test_compensated_oscillators_are_told_apart_once_they_have_shown_that_they_stay(
+    tmp_path, is_long
+):
+    rng = np.random.default_rng(0)
+
+    def heard(hertz, count):
+        return on_air([0.1 * fsk_burst(rng) for _ in range(count)], hertz / RATE, noise_db=-55)
+
+    files = {
+        str(f): [heard(f, 1) for _ in range(30)] if is_long else heard(f, 240)
+        for f in (-120, 0, 120)
+    }
+    assert set(named(household(tmp_path, **files), heard(185, 10))) == {None if is_long else "120"}

@@ -25,6 +25,7 @@ class Heard:
     devices: np.ndarray
     runs: np.ndarray
     transmissions: np.ndarray  # a number that a transmission's bursts share
+    occasions: np.ndarray  # the same, where a long train of bursts is not divided
 
     @classmethod
     def of(cls, by_device: Mapping[str, Sequence[Burst]], sample_rate: float) -> "Heard":
@@ -40,6 +41,7 @@ class Heard:
             np.array([name for name, own in kept.items() for _ in own], object),
             np.array([burst.run for burst in each], object),
             transmissions_of(records, _MOST_REPEATS),
+            transmissions_of(records),
         )
 
     def __len__(self) -> int:

@@ -27,6 +27,7 @@ LEAD = 2 * float(np.log(5))
 _RESTS_ON = 0.25
 # Devices nearer than this, in deviations, miss the lead in over a tenth of their bursts.
 _ALIKE = 3.5
+_KINDS_APART = 50.0  # deviations, between the fingerprints of two kinds
 _USUAL_RATE = 0.02  # of false rejects
 
 
@@ -37,6 +38,7 @@ class Enrolment(Struct, frozen=True):
     run: str
     count: Annotated[int, Meta(gt=0)]  # bursts
     transmissions: Annotated[int, Meta(gt=0)]
+    occasions: int  # transmissions with pauses between them, of which a long one counts once
     set_aside: int  # bursts that seemed to be another transmitter's
     mean: ByTrait
     scatter: ByTrait  # the standard deviation of its bursts
@@ -56,7 +58,6 @@ class Match(NamedTuple):
     """Some bursts against a kind's profiles."""
 
     scores: np.ndarray  # (bursts, profiles), of which 1 is the limit of acceptance
-    costs: np.ndarray  # -2 log likelihood, up to a constant
     best: np.ndarray  # each burst's profile
     is_close: np.ndarray
     is_unread: np.ndarray  # whether a trait that the best's name rests on is missing
@@ -141,28 +142,38 @@ class Kind(Struct, frozen=True, dict=True):
         scale = threshold_for(false_reject) / threshold_for(_USUAL_RATE)
         return self.leeway * scale * _chi_limit(self._by_trait[2], _USUAL_RATE)
 
-    def standardised(self, values: np.ndarray) -> np.ndarray:
-        """With the plain distance between them as a typical device's weighted distance."""
-        centre, scale = self._standardisation
-        return (values - centre) * scale
+    def fingerprints(self, values: np.ndarray, number: int) -> np.ndarray:
+        """For drawing: the traits in deviations, among all TRAITS, and then the kind's number."""
+        rows, (centre, scale) = (
+            np.full((len(values), len(TRAITS) + 1), np.nan),
+            self._standardisation,
+        )
+        rows[:, self.columns], rows[:, -1] = (values - centre) * scale, _KINDS_APART * (number + 1)
+        return rows
 
-    def match(self, read: KindReadings, limits: np.ndarray, sample_rate: float) -> Match:
+    def match(
+        self, read: KindReadings, limits: np.ndarray, threshold: float, sample_rate: float
+    ) -> Match:
         """The weighted distance is sqrt(sum w (value - mean)^2 / (deviation^2 + error^2))."""
         periods = np.zeros(len(self.weights))
         periods[0] = self.reader.carrier_period(sample_rate)
         squares = squared_distances(read.values, read.variances, periods, *self._by_trait)
+        # A cost is -2 log likelihood. The best is the likeliest of those that accept the burst.
         scores, costs = np.sqrt(squares) / limits, squares + self._log_volumes
         best = np.where(scores <= 1, costs - 1e6, costs).argmin(axis=1)
-        rivals = costs < np.take_along_axis(costs, best[:, None], 1) + LEAD
+        at_best = np.arange(len(best)), best
+        behind = costs - costs[at_best][:, None]
+        # Another device scores no better than its lower likelihood allows.
+        least = np.square(scores[at_best])[:, None] + np.maximum(behind, 1e-6) / threshold**2
+        least[at_best] = 0
 
         weights, unread = self._by_trait[2].T[best], np.isnan(read.values)
         growth = (self.variances[best] + read.variances) / self.usual_variances[best]
         log_growth = (weights * np.log(np.where(unread, 1, growth))).sum(axis=1) / 2
         return Match(
-            scores,
-            costs,
+            np.maximum(scores, np.sqrt(least)),
             best,
-            rivals.sum(axis=1) > 1,
+            np.sum(behind < LEAD, axis=1) > 1,
             (unread & (weights >= _RESTS_ON)).any(axis=1),
             log_growth > np.log(self.reader.most_growth),
         )

@@ -55,6 +55,7 @@ def enrolment_of(kind: Kind, heard: Heard, read: KindReadings, tuning: Tuning) -
         heard.runs[0],
         count,
         len(np.unique(heard.transmissions[is_own])),
+        len(np.unique(heard.occasions[is_own])),
         len(heard) - count,
         *(listed(np.where(np.isnan(mean), np.nan, each)) for each in (mean, scatter, error)),
     )

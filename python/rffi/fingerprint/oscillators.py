@@ -11,7 +11,7 @@ _RESONATOR_DRIFT, _COMPENSATED_DRIFT = 2.0, 0.008
 _CRYSTAL_PULL_PPM, _CRYSTAL_WANDER_PPM = 0.07, 0.3
 # Plain crystals lie 10 ppm apart, so several that agree this well are compensated ones.
 _COMPENSATED_PPM, _FEWEST_COMPENSATED = 0.75, 3
-_FEWEST_TRANSMISSIONS = 25  # which show that a compensated one stays put
+_FEWEST_OCCASIONS = 25  # which show that a compensated one stays put
 
 
 def is_resonator(pulse_chirp: np.ndarray, wander: np.ndarray, tuning: Tuning) -> np.ndarray:
@@ -20,12 +20,12 @@ def is_resonator(pulse_chirp: np.ndarray, wander: np.ndarray, tuning: Tuning) ->
     return is_pulled | (~np.isnan(pulse_chirp) & (wander > tuning.hertz(_CRYSTAL_WANDER_PPM)))
 
 
-def is_compensated(carriers: np.ndarray, transmissions: np.ndarray, tuning: Tuning) -> np.ndarray:
+def is_compensated(carriers: np.ndarray, occasions: np.ndarray, tuning: Tuning) -> np.ndarray:
     """Whether each of a kind's devices has a TCXO. This can tighten a device, and never loosen."""
     ordered, reach = np.sort(carriers), tuning.hertz(_COMPENSATED_PPM)
     near = np.searchsorted(ordered, carriers + reach) - np.searchsorted(ordered, carriers - reach)
     is_typical = (near >= _FEWEST_COMPENSATED) & (near > len(carriers) / 2)
-    return is_typical & (transmissions >= _FEWEST_TRANSMISSIONS)
+    return is_typical & (occasions >= _FEWEST_OCCASIONS)
 
 
 def carrier_drift(

@@ -17,7 +17,7 @@ from . import oscillators, traits
 from .heard import places_by
 from .kind import Enrolment, Kind, Profile
 from .readings import wrapped
-from .robust import lower_median, median, pairs
+from .robust import lower_median, pairs
 from .traits import Trait, Tuning
 
 _HEAVY_TAILS = 12  # H
@@ -26,6 +26,7 @@ _ASSUMED_TRANSMISSIONS, _ASSUMED_RUNS = 3, 2
 _FEWEST_TO_VOTE = 4  # transmissions, of a device whose scatter says what its kind's is
 # A trait has half its weight where the devices lie this many deviations apart.
 _HALF_WEIGHT = 1.3
+_PLAINLY_APART = 25  # as a squared ratio, beyond which no one device counts for more
 # A crystal's drift has heavy tails. Allowing for them costs little where it has no like unit.
 _LONE_DRIFT_PPM = 0.3
 
@@ -35,7 +36,7 @@ def with_profiles(kind: Kind, tuning: Tuning) -> Kind:
     by_device = places_by(each.device for each in kind.enrolments)
     period = kind.reader.carrier_period(tuning.sample_rate)
     pooled = [_pooled([kind.enrolments[n] for n in own], period) for own in by_device.values()]
-    means, between_runs, scatter, errors, runs, bursts, transmissions = map(
+    means, between_runs, scatter, errors, runs, bursts, transmissions, occasions = map(
         np.array, zip(*pooled, strict=True)
     )
     runs, bursts, transmissions = runs[:, None], bursts[:, None], transmissions[:, None]
@@ -48,7 +49,7 @@ def with_profiles(kind: Kind, tuning: Tuning) -> Kind:
     wander = np.sqrt(np.maximum(expected**2 - errors**2, 0))
 
     own_wander = np.sqrt(np.maximum(scatter[:, 0] ** 2 - errors[:, 0] ** 2, 0))
-    compensated = oscillators.is_compensated(means[:, 0], transmissions[:, 0], tuning)
+    compensated = oscillators.is_compensated(means[:, 0], occasions, tuning)
     drift = assumed_drift(
         kind.traits, means, errors / np.sqrt(bursts), own_wander, compensated, tuning
     )
@@ -129,6 +130,7 @@ def _pooled(runs: list[Enrolment], period: float) -> tuple:
         len(runs),
         sum(counts),
         sum(run.transmissions for run in runs),
+        sum(run.occasions for run in runs),
     )
 
 
@@ -142,6 +144,6 @@ def _weights(own: list[Trait], means: np.ndarray, variances: np.ndarray) -> np.n
         # Any unit's leakage has a phase of its own, so its size says how far units lie apart.
         parts = [own.index(traits.LEAKAGE_I), own.index(traits.LEAKAGE_Q)]
         sizes = np.mean(np.square(means[:, parts]) / variances[:, parts], axis=1)
-        ratios[parts] = np.nan_to_num(median(sizes))
+        ratios[parts] = np.ma.masked_invalid(np.minimum(sizes, _PLAINLY_APART)).mean() or 0
     weights = ratios**2 / (ratios**2 + _HALF_WEIGHT**4)
     return np.maximum(weights, [trait.least_weight for trait in own])

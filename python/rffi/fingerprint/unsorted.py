@@ -43,39 +43,30 @@ def wide_signatures(bursts: Bursts, readings: Readings) -> np.ndarray:
     return np.column_stack([np.log(lags + 2), kurtosis]) / _TOLERANCES
 
 
-def _template_limits(kinds: list[Kind]) -> list[int]:
-    return [kind.reader.min_samples for kind in kinds if isinstance(kind.reader, TemplateReader)]
-
-
-def shortest_stranger(kinds: list[Kind]) -> int:
-    """In samples. A shorter burst of no kind may be a piece of anything."""
-    return min([_SHORTEST, *_template_limits(kinds)])
-
-
-def may_lack_its_shortest_period(
-    readings: Readings, lengths: np.ndarray, sample_rate: float
-) -> np.ndarray:
-    """Whether each is OOK of so few pulses that they may all be of the longer bit."""
-    periods = lengths / sample_rate * readings.values[:, COLUMN[SYMBOL_RATE.name]]
-    return (readings.families == Family.OOK) & (periods < _FEWEST_PERIODS)
-
-
 def doubts(
     bursts: Bursts, readings: Readings, kinds: list[Kind], sample_rate: float
 ) -> dict[str, np.ndarray]:
-    """Why each of these bursts, of no family and no kind, may be no stranger's."""
-    is_lone_pulse = readings.modulations["is_bare_carrier"] & (
-        bursts.lengths < _SHORTEST_CARRIER_SECONDS * sample_rate
-    )
+    """Why each of these bursts, of no enrolled kind, may be no stranger's."""
+    limits = [kind.reader.min_samples for kind in kinds if isinstance(kind.reader, TemplateReader)]
+    seconds, is_wide = bursts.lengths / sample_rate, readings.families == Family.WIDE
+    is_noise, holds_tones = np.zeros((2, len(bursts)), bool)
+    is_noise[is_wide] = is_featureless(bursts[is_wide], readings[is_wide])
+    # So few pulses may all be of the longer bit, and then misstate the clock.
+    periods = seconds * readings.values[:, COLUMN[SYMBOL_RATE.name]]
+    is_piece = (readings.families == Family.OOK) & (periods < _FEWEST_PERIODS)
+    if (unclear := is_wide | is_piece).any():
+        holds_tones[unclear] = _holds_enrolled_tones(bursts[unclear], kinds, sample_rate)
+    is_lone_pulse = readings.modulations["is_bare_carrier"] & (seconds < _SHORTEST_CARRIER_SECONDS)
+    shortest = np.where(is_wide, min(limits, default=_SHORTEST), min([_SHORTEST, *limits]))
     return {
-        "noise": is_featureless(bursts, readings),
-        "short": is_lone_pulse | (bursts.lengths < min(_template_limits(kinds), default=0)),
-        "weak": bursts.records["snr_db"] < _WEAK_DB,
-        "unfamiliar": holds_enrolled_tones(bursts, kinds, sample_rate),
+        "noise": is_noise,
+        "short": is_lone_pulse | (is_piece & holds_tones) | (bursts.lengths < shortest),
+        "weak": is_wide & (bursts.records["snr_db"] < _WEAK_DB),
+        "unfamiliar": is_wide & holds_tones,
     }
 
 
-def holds_enrolled_tones(bursts: Bursts, kinds: list[Kind], sample_rate: float) -> np.ndarray:
+def _holds_enrolled_tones(bursts: Bursts, kinds: list[Kind], sample_rate: float) -> np.ndarray:
     """Whether it may be a keyed device's burst, garbled by a collision or an interferer."""
     masks = []
     for kind in kinds:

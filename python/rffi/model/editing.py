@@ -3,7 +3,7 @@
 
 import logging
 import os
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 import numpy as np
 from msgspec.structs import replace
@@ -11,7 +11,7 @@ from msgspec.structs import replace
 from ..decision import AdjustableRule
 from ..errors import ModelError, RecordingError, SettingError
 from ..fingerprint.heard import Heard
-from ..fingerprint.kind import Kind
+from ..fingerprint.kind import Enrolment, Kind
 from ..fingerprint.rule import FingerprintRule
 from ..fingerprint.scatter import with_profiles
 from ..fingerprint.sorting import Sorter
@@ -43,12 +43,8 @@ def enroll(model: str | os.PathLike | Model, recordings: Sequence[Recording]) ->
     bursts = {name: own.bursts for name, own in devices.items() if name not in troubles}
     for own in bursts.values():
         _require_tuning(model, own)
-    kinds = rule.kinds
-    if bursts:
-        kinds, more = _with_bursts(model, rule, bursts)
-        troubles |= more
-    before = {each for kind in rule.kinds for each in map(id, kind.enrolments)}
-    added = {each.device for kind in kinds for each in kind.enrolments if id(each) not in before}
+    report(troubles, is_fatal=not bursts)
+    kinds, added, troubles = _with_bursts(model, rule, bursts)
     report(troubles, is_fatal=not added)
 
     names = [*rule.devices, *(name for name in bursts if name in added)]
@@ -137,8 +133,8 @@ def _require_tuning(model: Model, bursts: list[Burst]) -> None:
 
 def _with_bursts(
     model: Model, rule: FingerprintRule, bursts: dict[str, list[Burst]]
-) -> tuple[list[Kind], dict[str, str]]:
-    """The kinds after these devices' enrolment, and the troubles."""
+) -> tuple[list[Kind], set[str], dict[str, str]]:
+    """The kinds after these devices' enrolment, those that were enrolled, and the troubles."""
     options = model.card.training.options
     sorter = Sorter(
         rule.tuning,
@@ -148,34 +144,43 @@ def _with_bursts(
         model.card.training.seed,
     )
     sorter.enrol(Heard.of(bursts, rule.sample_rate))
-    olds = [*rule.kinds, *[None] * (len(sorter.kinds) - len(rule.kinds))]
-    news = [
-        kind.enrolments[len(old.enrolments) if old else 0 :]
-        for kind, old in zip(sorter.kinds, olds, strict=True)
-    ]
-    strays = {}
-    for known, added in zip(rule.kinds, news, strict=False):
-        places = {p.device: n for n, p in enumerate(known.profiles) if p.device in rule.devices}
-        for each in (each for each in added if each.device in places):
-            distance = known.deviations_from(
-                places[each.device], np.array(each.mean, float), rule.sample_rate
-            )
-            if distance > _FARTHEST_RUN:
-                strays[each.device] = (
-                    f"{bursts[each.device][0].path}: these bursts lie {distance:.0f} deviations "
-                    f"from the enrolled '{each.device}'; check the folder's name or, if the "
-                    "device has changed, revoke it first"
-                )
+    olds = {kind.name: kind for kind in rule.kinds}
+    added = {
+        kind.name: kind.enrolments[len(olds[kind.name].enrolments) if kind.name in olds else 0 :]
+        for kind in sorter.kinds
+    }
+    strays = {
+        name: f"{bursts[name][0].path}: these bursts lie {distance:.0f} deviations from the "
+        f"enrolled '{name}'; check the folder's name or, if the device has changed, revoke it first"
+        for kind in rule.kinds
+        for name, distance in _distances_from_themselves(kind, added[kind.name], rule)
+        if distance > _FARTHEST_RUN
+    }
     # A revoked name that is enrolled again starts afresh.
-    returning = {each.device for added in news for each in added}.difference(rule.devices)
+    returning = {each.device for own in added.values() for each in own}.difference(rule.devices)
     kinds = []
-    for kind, old, added in zip(sorter.kinds, olds, news, strict=True):
-        enrolments = [
-            each for each in (old.enrolments if old else []) if each.device not in returning
-        ]
-        enrolments += [each for each in added if each.device not in strays]
-        if old and enrolments == old.enrolments:
-            kinds.append(old)
+    for kind in sorter.kinds:
+        old = olds[kind.name].enrolments if kind.name in olds else []
+        enrolments = [each for each in old if each.device not in returning]
+        enrolments += [each for each in added[kind.name] if each.device not in strays]
+        if old and enrolments == old:
+            kinds.append(olds[kind.name])
         elif enrolments:
             kinds.append(with_profiles(replace(kind, enrolments=enrolments), rule.tuning))
-    return kinds, sorter.troubles | strays
+    enrolled = {each.device for own in added.values() for each in own}.difference(strays)
+    return kinds, enrolled, sorter.troubles | strays
+
+
+def _distances_from_themselves(
+    kind: Kind, added: list[Enrolment], rule: FingerprintRule
+) -> Iterator[tuple[str, float]]:
+    """Of each new run of a device that the kind has, in deviations."""
+    enrolled = set(rule.devices)
+    places = {p.device: place for place, p in enumerate(kind.profiles) if p.device in enrolled}
+    for each in added:
+        if each.device in places:
+            mean = np.array(each.mean, float)
+            yield (
+                each.device,
+                float(kind.deviations_from(places[each.device], mean, rule.sample_rate)),
+            )

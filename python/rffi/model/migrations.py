@@ -64,7 +64,14 @@ def _fingerprint_rule(card: _Json, network: Network) -> FingerprintRule:
         spreads: list[list[float | None]] = [listed(0 * errors), listed(errors)]
         enrolments.append(
             Enrolment(
-                each["device"], each["run"], count, count, each["set_aside"], listed(mean), *spreads
+                each["device"],
+                each["run"],
+                count,
+                count,
+                1,
+                each["set_aside"],
+                listed(mean),
+                *spreads,
             )
         )
     profiles = [
@@ -131,4 +138,4 @@ def _fingerprints(old: list | None, card: _Json, rule: FingerprintRule) -> list:
     scales = [math.sqrt(t["weight"] / (t["drift"] + t["scatter"])) for t in card["rule"]["traits"]]
     values = np.array(old) / scales
     values[:, 0] *= rule.sample_rate
-    return np.nan_to_num(rule.fingerprints(0, values)).round(4).tolist()
+    return np.nan_to_num(rule.kinds[0].fingerprints(values, 0)).round(4).tolist()

@@ -204,8 +204,7 @@ def _anchored(aligner: Aligner, real: Statistics, usable: np.ndarray) -> Aligner
     best = np.argmax(sizes * lags * (sizes > _LEAST_REPEAT))
     turn, carriers = 2 * np.pi * lags[best], aligner(real)[0][usable] + aligner.carrier
     residuals = np.angle(np.square(sharp[:, best] * np.exp(-1j * turn * carriers))) / (2 * turn)
-    exact = np.median(carriers + residuals) - np.median(carriers)
-    return replace(aligner, carrier=aligner.carrier + float(exact))
+    return replace(aligner, carrier=aligner.carrier + float(np.median(residuals)))
 
 
 def _middle_of_band(autocorrelation: np.ndarray) -> float:
