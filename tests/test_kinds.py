@@ -11,7 +11,7 @@ import signals
 from commands import json_lines, without_pytorch
 from flowgraphs import column
 from gnuradio import rffi
-from gnuradio.rffi import simulation
+from gnuradio.rffi import simulation, training
 from gnuradio.rffi.model.guidance import advice
 from gnuradio.rffi.simulation.waveforms import Keying, fsk_burst, ofdm_burst
 from gnuradio.rffi.watching import AlertRules, Watch
@@ -238,3 +238,14 @@ def test_compensated_oscillators_are_told_apart_once_they_have_shown_that_they_s
         for f in (-120, 0, 120)
     }
     assert set(named(household(tmp_path, **files), heard(185, 10))) == {None if is_long else "120"}
+
+
+def test_chirp_bursts_that_are_split_are_enrolled_by_their_first_pieces(tmp_path):
+    path = write(tmp_path / "node" / "a_868.1M_250k.cf32", first_day(1, 20, LORA))
+    settings = training.Settings(max_windows=18)
+    model = training.train(training.collect_bursts(rffi.find_recordings(path), settings), settings)
+    verdicts = judged(model, second_day(1, 20, LORA))
+    assert [each["device"] for each in verdicts if each["sample_count"] == 18 * 128][::3] == [
+        "node"
+    ] * 20
+    assert column(verdicts, "status").count("unknown") <= 2

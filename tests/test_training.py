@@ -7,7 +7,7 @@ from gnuradio.rffi import simulation, training
 from gnuradio.rffi.recordings import collecting
 from gnuradio.rffi.training.split import split_by_time
 from scipy import signal
-from signals import SCENE, noise, second_day, write
+from signals import SCENE, noise, on_air, second_day, write
 
 
 def collect(paths, **options):
@@ -102,3 +102,13 @@ def test_recordings_must_share_their_tuning(tmp_path, name, cause):
     write(tmp_path / "gate" / f"{name}.cf32", noise(100))
     with pytest.raises(rffi.RffiError, match=f"{name}.cf32: .*{cause}"):
         collect(tmp_path)
+
+
+@pytest.mark.parametrize("count", [12, 100])
+def test_bursts_of_noise_are_not_enrolled(tmp_path, count):
+    write(
+        tmp_path / "hiss" / "a.cf32",
+        on_air([noise(3000, -20, seed) for seed in range(1, count + 1)]),
+    )
+    with pytest.raises(rffi.RffiError, match=r"'hiss' .*cannot be told from noise"):
+        training.train(collect(tmp_path, sample_rate=5e6))

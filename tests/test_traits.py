@@ -208,3 +208,22 @@ def test_a_few_pulses_of_one_bit_are_no_stranger(tmp_path):
     ones = np.tile(np.repeat([0.3, 0], [100, 800]), 7)
     assert named(model, on_air([ones], 0.1), "reason") == ["short"]
     assert named(model, on_air([ones], -0.1), "status") == ["unknown"]
+
+
+def test_four_tones_are_not_taken_for_two():
+    rng = np.random.default_rng(0)
+    for count in [100, 200, 400, 2000] * 5:
+        frequency = 0.04 * np.repeat(rng.choice([-3, -1, 1, 3], count), 16)
+        assert read(0.3 * np.exp(2j * np.pi * frequency.cumsum()))[0] == Family.WIDE
+
+
+def test_chirps_that_never_pause_give_no_wrong_names(tmp_path):
+    rng = np.random.default_rng(0)
+
+    def stream(offset):
+        return on_air([np.concatenate([lora(rng, 7, 2, 20) for _ in range(60)])], offset)[
+            3000:-3000
+        ]
+
+    model = train(tmp_path, {"a": stream(0), "b": stream(0.02)}, RATE)
+    assert set(named(model, stream(0))) - {None} == {"a"}

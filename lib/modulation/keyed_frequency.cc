@@ -50,6 +50,20 @@ struct discriminator {
             frequency, (low + high) / 2, (high - low) / 8, smoothing / 2.0, stride);
     }
 
+    //! Whether each of the two is really a pair, whose mean is seldom sent.
+    bool has_four_tones() const
+    {
+        const float middle = (low + high) / 2, half = (high - low) / 2;
+        const auto count_near = [&](float place) {
+            return within(frequency,
+                          middle + (place - 0.15f) * half,
+                          middle + (place + 0.15f) * half)
+                .count;
+        };
+        return count_near(-1.5) + count_near(1.5) >
+               1.5 * (count_near(-1) + count_near(1));
+    }
+
 private:
     //! By two-means clustering.
     void find_tones()
@@ -245,7 +259,7 @@ bool read_keyed_frequency(burst_view raw, modulation& found)
     const samples shifted = shifted_down(raw, centre);
     const burst_view x = view_of(shifted);
     const auto output = discriminate(x);
-    if (!output)
+    if (!output || output->has_four_tones())
         return false;
     const auto edges = output->edges();
     estimate symbol = shortest_group(periods(edges));

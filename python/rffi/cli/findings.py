@@ -11,19 +11,20 @@ from .terminal import results, table
 def show_devices(model: Model) -> None:
     if isinstance(model.card.rule, FingerprintRule):
         _show_kinds(model, model.card.rule)
-    held_out = model.card.training.checks.devices
+    checks = model.card.training.checks
     rows = [
         [
             name,
             own.bursts,
             *(f"{count / own.bursts:.1%}" for count in (own.nearest_right, own.known)),
         ]
-        for name, own in held_out.items()
+        for name, own in checks.devices.items()
     ]
     if rows:
         results.print(table(["Device", "Held-out", "Nearest right", "Named rightly"], rows))
         results.print(
-            "Held-out bursts are from the training runs, and say little about another day.",
+            "Held-out bursts are from the training runs, and say little about another day. Altered "
+            f"to pass for strangers' bursts, {checks.virtual_strangers_rejected:.0%} are rejected.",
             soft_wrap=True,
         )
 

@@ -26,13 +26,14 @@ from .traits import CARRIER
 _SPREADING_FACTORS = 6, 12  # a symbol has 2 to this power of chips
 _LONGEST_SYMBOL = 1 << 18  # samples
 _RATE_TOLERANCE = 0.1  # as a logarithm
-_FEWEST_PAIRS, _MOST_PAIRS = 3, 14  # of symbols
-_VOTING_SYMBOLS = 3  # after the first, in which the transmitter turns on
+_FEWEST_PAIRS, _MOST_PAIRS = 4, 12  # of symbols
+_VOTING_SYMBOLS = 4  # after the first, in which the transmitter turns on
 _LEAST_COHERENCE = 0.5
 _MOST_RESIDUAL = 0.1  # cycles, of a pair that lies on the line
 # Of the sample rate. In a wider signal, the sweep's ends cannot be seen.
 _WIDEST_WITH_EDGES = 0.8
 _FITTED_BURSTS = 24
+_SAMPLES_AT_ONCE = 1 << 20
 
 
 def chirp_signatures(readings: Readings) -> np.ndarray:
@@ -50,6 +51,15 @@ class _Advance(NamedTuple):
 
 
 def _phase_advance(bursts: Bursts, symbol: int, chips: int) -> _Advance:
+    step = max(_SAMPLES_AT_ONCE // (symbol * _MOST_PAIRS), 1)
+    parts = [
+        _advance_of(bursts[first : first + step], symbol, chips)
+        for first in range(0, len(bursts), step)
+    ]
+    return _Advance(*map(np.concatenate, zip(*parts, strict=True)))
+
+
+def _advance_of(bursts: Bursts, symbol: int, chips: int) -> _Advance:
     counts = np.minimum(
         (bursts.ends - bursts.starts) * bursts.rows.shape[1] // symbol - 1, _MOST_PAIRS
     )
@@ -173,18 +183,31 @@ class ChirpReader(Struct, frozen=True, tag="chirp"):
         )
 
 
+def later_pieces_of_chirps(heard: Heard) -> np.ndarray:
+    """A mask of them. Only the first piece of a burst that was split starts with a symbol."""
+    records = heard.bursts.records
+    ends = records["sample_start"] + records["sample_count"]
+    goes_on = (records["sample_start"][1:] == ends[:-1]) & (np.diff(records["recording"]) == 0)
+    # Where no floor was seen, bursts are ready-cut, and may lie back to back.
+    return (
+        np.append(False, goes_on)
+        & np.isfinite(records["snr_db"])
+        & (heard.readings.families == Family.CHIRP)
+    )
+
+
 def unreadable_chirps(heard: Heard) -> np.ndarray:
     """A mask of the sweeps that are not made of such symbols, as a Zadoff-Chu preamble is not."""
     is_unreadable, readers = np.zeros(len(heard), bool), list[ChirpReader]()
 
     def suits(reader: ChirpReader, some: Heard) -> bool:
         is_near = reader.candidates(some.readings).mean() >= 0.5
-        return bool(is_near and reader.read(some.bursts, some.readings, 1).is_sound.mean() >= 0.5)
+        return bool(is_near and reader.read(some.bursts, some.readings, 1).is_sound.mean() >= 0.7)
 
     for own in heard.by_device().values():
         if len(places := own[heard.readings.families[own] == Family.CHIRP]):
             places = places[largest_group(chirp_signatures(heard.readings[places]), 1)]
-            some = heard[places[:: len(places) // 8 + 1]]
+            some = heard[places[:: len(places) // 64 + 1]]
             if not any(suits(reader, some) for reader in readers):
                 readers.append(ChirpReader.fit(some))
                 is_unreadable[places] = not suits(readers[-1], some)

@@ -2,11 +2,12 @@
 """Which of the bursts in one run of a device are the device's own, and what those show."""
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 
 from .heard import Heard
 from .kind import Enrolment, Kind
 from .readings import KindReadings, wrapped
-from .robust import largest_group, median, pairs, quantile
+from .robust import deviation, largest_group, median, pairs, quantile
 from .scatter import assumed_drift, assumed_wander, listed, shrunk
 from .traits import LEAKAGE_I, LEAKAGE_Q, Tuning
 
@@ -16,6 +17,8 @@ _FEWEST_TO_DISAGREE = 10  # among fewer bursts, the largest group is taken at it
 _FARTHEST_MOVE_PPM = 10.0
 _LEAST_READ = 0.8  # the share of a device's bursts that must show a trait
 _MANY_BURSTS = 40
+_NEARBY = 4  # bursts on each side
+_LEAST_JUMP = 1.0  # deviations between runs
 
 
 def enrolment_of(kind: Kind, heard: Heard, read: KindReadings, tuning: Tuning) -> Enrolment | None:
@@ -41,6 +44,7 @@ def enrolment_of(kind: Kind, heard: Heard, read: KindReadings, tuning: Tuning) -
     count, mean = int(is_own.sum()), median(values[is_own])
     gaps = values[is_own] - mean
     if count >= _MANY_BURSTS:
+        gaps = gaps[~_jumps(points[is_own])]
         # An oscillator that warms up is seldom at the start of its range, but has been there.
         gaps = np.ma.masked_invalid(gaps.clip(quantile(gaps, 0.02), quantile(gaps, 0.98)))
         mean, scatter = mean + gaps.mean(axis=0).filled(0), gaps.std(axis=0).filled(0)
@@ -59,6 +63,14 @@ def enrolment_of(kind: Kind, heard: Heard, read: KindReadings, tuning: Tuning) -
         len(heard) - count,
         *(listed(np.where(np.isnan(mean), np.nan, each)) for each in (mean, scatter, error)),
     )
+
+
+def _jumps(points: np.ndarray) -> np.ndarray:
+    """A mask of bursts far from those just before and after, as a near neighbour's are."""
+    padded = np.pad(np.nan_to_num(points), [(_NEARBY, _NEARBY), (0, 0)], "reflect")
+    steps = points - np.median(sliding_window_view(padded, 2 * _NEARBY + 1, axis=0), axis=2)
+    is_far = np.abs(steps) > np.maximum(_REACH * deviation(steps), _LEAST_JUMP)
+    return is_far.any(axis=1)
 
 
 def _core_deviations(

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 from msgspec.structs import replace
 
-from .chirps import ChirpReader, chirp_signatures, unreadable_chirps
+from .chirps import ChirpReader, chirp_signatures, later_pieces_of_chirps, unreadable_chirps
 from .heard import Heard, places_by
 from .keyed import KeyedReader, keyed_signatures
 from .kind import Enrolment, Kind, Reader
@@ -54,6 +54,7 @@ class Sorter:
     troubles: dict[str, str] = field(default_factory=dict)
 
     def enrol(self, heard: Heard) -> None:
+        heard = heard[np.flatnonzero(~later_pieces_of_chirps(heard))]
         heard.readings.families[unreadable_chirps(heard)] = Family.WIDE
         signatures = _signatures(heard)
         waiting = [
@@ -122,6 +123,8 @@ class Sorter:
         """Returns the voices that the new kind turns out not to suit."""
         for founders in [group, group[:1]][: len(group)]:
             reader = self._fit_reader(heard[np.concatenate([voice.places for voice in founders])])
+            if reader is None:
+                continue
             others = [None] * (len(reader.traits) - 1)
             weight = _LEAST_WEIGHT if self.ignore_offset else None
             self.kinds.append(
@@ -144,7 +147,7 @@ class Sorter:
         )
         return group[1:]
 
-    def _fit_reader(self, heard: Heard) -> Reader:
+    def _fit_reader(self, heard: Heard) -> Reader | None:
         family = heard.readings.families[0]
         if family == Family.WIDE:
             from .template.fitting import fit_template  # It brings the simulator's impairments.

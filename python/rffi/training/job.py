@@ -20,6 +20,9 @@ from .training_set import TrainingSet
 
 Progress = Callable[[float], None]
 
+# Fewer bursts that look like noise cannot show that they are more than that.
+_FEWEST_FEATURELESS = 80
+
 
 class StageLog(NamedTuple):
     key: str
@@ -72,7 +75,8 @@ def silent_devices(devices: dict[str, DeviceBursts], fewest_bursts: int) -> dict
     for name, device in devices.items():
         # Where no floor was seen, a silent device would be enrolled as the receiver's noise.
         saw_floor = any(np.isfinite(burst.record["snr_db"][0]) for burst in device.bursts)
-        if device.bursts and not saw_floor and is_featureless(device.bursts):
+        is_in_doubt = not saw_floor or device.found < _FEWEST_FEATURELESS
+        if device.bursts and is_in_doubt and is_featureless(device.bursts):
             troubles[name] = (
                 f"what was recorded of device '{name}' cannot be told from noise; check the "
                 "tuning and gain, and that it was sending"

@@ -20,18 +20,21 @@ from .sample import Change, copies, spread_over_devices
 
 _COPIES, _NOISY_COPIES = 600, 80
 _MOST_STRAY = 5  # deviations
+_MOST_NOISE = 0.25  # the share of held-out bursts that may pass for noise
 _MOST_MISFIT = 20  # times the device's median
 # No name is given where noise makes the region that a device claims this many times larger.
 _MOST_GROWTH = 3.0
 _LEAST_CLIPPING = 0.003  # which changes a trait by less than its scatter
 
 
-def fit_template(heard: Heard, tuning: Tuning, is_moving: bool, seed: int) -> TemplateReader:
-    """With `is_moving`, a device's bursts need not share their carrier."""
+def fit_template(heard: Heard, tuning: Tuning, is_moving: bool, seed: int) -> TemplateReader | None:
+    """None if new bursts would pass for noise. With `is_moving`, they need not share a carrier."""
     rng, rate = np.random.default_rng(seed), tuning.sample_rate
     is_held_out = _held_out(heard)
     template, names = fit_directions(heard[~is_held_out], is_moving, rng)
     real = template(heard.bursts)
+    if real.is_noise[is_held_out].mean() > _MOST_NOISE:
+        return None
     by_device = heard.by_device().values()
     is_familiar = about_groups(np.log(real.misfit), by_device) < math.log(_MOST_MISFIT)
     strays = about_groups(real.traits, heard.by_device_and_run().values())
