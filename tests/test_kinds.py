@@ -249,3 +249,11 @@ def test_chirp_bursts_that_are_split_are_enrolled_by_their_first_pieces(tmp_path
         "node"
     ] * 20
     assert column(verdicts, "status").count("unknown") <= 2
+
+
+def test_two_enrolled_bursts_that_run_together_are_no_stranger(gauges):
+    own, other = ([x for x, is_burst in FSK.receive(n, 2) if is_burst][:10] for n in (1, 2))
+    joined = [np.append(a, b * a.std() / b.std()) for a, b in zip(own, other, strict=True)]
+    verdicts = judged(gauges, on_air(joined))
+    assert "unknown" not in column(verdicts, "status")
+    assert set(column(verdicts, "device")) <= {"fsk1", "fsk2", None}

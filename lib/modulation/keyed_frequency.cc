@@ -146,6 +146,7 @@ runs steady_runs(burst_view x,
 
 struct tone_pair {
     estimate middle, deviation, turn_on;
+    double doubt = 0; //!< how far the middle may be off, beyond its error
 };
 
 estimate half_sum(estimate a, estimate b, int sign = 1)
@@ -160,13 +161,17 @@ tone_pair read_tones(burst_view x, const std::vector<edge>& edges, double symbol
     const runs longer = steady_runs(x, edges, symbol, 2);
     const bool has_both = std::min(longer[0].size(), longer[1].size()) >= fewest_runs;
     const runs used = has_both ? longer : steady_runs(x, edges, symbol, 1, 1);
-    std::array<estimate, 2> tones, early;
+    std::array<estimate, 2> tones, early, steps;
     for (const int tone : { 0, 1 }) {
         const auto readings = tone_frequencies(used[tone]);
         const auto is_early = [&](burst_view run) {
             return run.data - x.data < settling_symbols * symbol;
         };
         tones[tone] = robust_mean(readings);
+        const auto half = readings.begin() + readings.size() / 2;
+        steps[tone] = half_sum(robust_mean({ half, readings.end() }),
+                               robust_mean({ readings.begin(), half }),
+                               -1);
         early[tone] =
             settling(readings,
                      std::count_if(used[tone].begin(), used[tone].end(), is_early),
@@ -175,6 +180,10 @@ tone_pair read_tones(burst_view x, const std::vector<edge>& edges, double symbol
     tone_pair found{ half_sum(tones[1], tones[0]),
                      half_sum(tones[1], tones[0], -1),
                      half_sum(early[1], early[0]) };
+    // Halves that disagree may be two transmitters' bursts, whose mean is nobody's
+    // carrier.
+    const estimate step = half_sum(steps[0], steps[1]);
+    found.doubt = std::fmax(std::abs(step.value) - 3 * step.error, 0);
     for (const auto& own : longer)
         if (!has_both && own.size() >= fewest_runs) {
             const estimate full = robust_mean(tone_frequencies(own));
@@ -279,12 +288,14 @@ bool read_keyed_frequency(burst_view raw, modulation& found)
     if (!(tones.deviation.value > least_resolution * tones.deviation.error))
         return false;
 
-    found.carrier = { centre + tones.middle.value, tones.middle.error };
-    found.deviation = tones.deviation;
+    found.carrier = { centre + tones.middle.value,
+                      std::max(tones.middle.error, tones.doubt) };
+    found.deviation = { tones.deviation.value,
+                        std::max(tones.deviation.error, tones.doubt) };
     found.turn_on = tones.turn_on;
     found.symbol_rate = reciprocal(symbol);
     found.packets = packets;
-    if (found.clipping <= most_clipping)
+    if (found.clipping <= most_clipping && tones.doubt < 3 * tones.middle.error)
         read_ripple(x, all, tones.middle, found);
     return true;
 }
