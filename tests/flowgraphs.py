@@ -85,6 +85,11 @@ def messages_of(model, samples, tags=(), between=(), most_items=None, **settings
     flowgraph.connect(source, *between, identifier)
     flowgraph.msg_connect(identifier, "verdicts", store, "store")
     flowgraph.run(*([most_items] if most_items else []))
+    # A Python block is never collected, and its buffers would use up the machine's shared memory.
+    flowgraph.disconnect_all()
+    identifier.disconnect_all()
+    for block in identifier.windower, identifier.classifier.gateway:
+        block.set_detail(None)
     return [store.get_message(n) for n in range(store.num_messages())]
 
 

@@ -130,7 +130,8 @@ def test_two_transmitters_under_one_name_are_left_out_and_stop_no_other(tmp_path
         "a": first_day(3, 60),
         "b": first_day(4, 60),
     }
-    assert train(tmp_path, files).card.devices == ["a", "b"]
+    card = train(tmp_path, files).card
+    assert card.devices == [*card.training.checks.devices] == ["a", "b"]
     assert re.search(r"Left out: .*'door'.*several transmitters", caplog.text)
 
 

@@ -67,11 +67,11 @@ class DefaultJob(Job):
             {name: why for name, why in sorter.troubles.items() if name not in rule.devices}
         )
         card = self.card(rule, found)
-        checks = (
-            self._checks(Model.assemble(None, replace(card, rule=first, devices=first.devices)))
-            if first.devices
-            else Checks()
-        )
+        first, checks = first.with_kinds(first.kinds, rule.devices), Checks()
+        if first.devices:
+            checks = self._checks(
+                Model.assemble(None, replace(card, rule=first, devices=first.devices))
+            )
         return Model.assemble(None, replace(card, training=replace(card.training, checks=checks)))
 
     def _enrolled(self, sorter: Sorter, bursts: Mapping[str, Sequence[Burst]]) -> FingerprintRule:
