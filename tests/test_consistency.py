@@ -18,7 +18,8 @@ TRUTH = ["device-1"] * 6 + [None] * 6 + ["device-3"] * 6
 def assert_same(verdicts, expected):
     assert len(verdicts) == len(expected) > 0
     for verdict, other in zip(verdicts, expected, strict=True):
-        close = {key: pytest.approx(other[key], rel=1e-6, abs=1e-3) for key in ("score", "traits")}
+        read = [key for key in ("score", "traits") if other[key] is not None]
+        close = {key: pytest.approx(other[key], rel=1e-6, abs=1e-3) for key in read}
         assert verdict == other | close
 
 
