@@ -49,27 +49,43 @@ def payload(data: Path) -> None:
 
 
 def tpms(data: Path) -> None:
-    """Each sensor is left out in turn. The first 60% of a sensor's files train."""
-    folder = data / "tpms-vdo"
-    results.print(packets_found(folder))
-    starts = {}
-    with (folder / "packets.csv").open(newline="") as file:
-        for row in csv.DictReader(file):
-            starts.setdefault(folder / row["file"], []).append(int(row["sample_start"]))
-    sensors = {p.name: rffi.find_recordings(p) for p in sorted((folder / "by-sensor").iterdir())}
-    tested = [each for own in sensors.values() for each in own[round(0.6 * len(own)) :]]
-    outcomes = {}
-    for left_out in sensors:
-        kept = [each for name, own in sensors.items() if name != left_out for each in own]
-        rows = judged(trained([each for each in kept if each not in tested]), tested)
-        # The files hold the neighbours' bursts too, whose senders are not known.
-        gaps = [
-            np.subtract(starts[tested[n].path], s) for n, s in rows[["recording", "sample_start"]]
-        ]
-        outcomes[left_out] = [rows[[np.abs(gap).min() <= EDGE_TOLERANCE for gap in gaps]]]
+    results.print(packets_found(data / "tpms-vdo"))
+    models, later = tpms_division(data / "tpms-vdo")
+    tested = [each for own in later for each in own]
+    outcomes = {
+        name: [decoded_packets(judged(model, tested), tested)] for name, model in models.items()
+    }
     outcomes["Mean"] = [rows for [rows] in outcomes.values()]
     rows = [[name, *cells(own), len(own[0])] for name, own in outcomes.items()]
     show_table(["Left out", *HEADINGS, "Packets"], rows)
+
+
+def tpms_division(folder: Path) -> tuple[dict[str, rffi.Model], list[list[Recording]]]:
+    """A model without each sensor, from the first 60% of the files; and each one's later files."""
+    sensors = {p.name: rffi.find_recordings(p) for p in sorted((folder / "by-sensor").iterdir())}
+    first = {name: own[: round(0.6 * len(own))] for name, own in sensors.items()}
+    models = {
+        left_out: trained([each for name in first if name != left_out for each in first[name]])
+        for left_out in sensors
+    }
+    return models, [own[len(first[name]) :] for name, own in sensors.items()]
+
+
+def packets_of(folder: Path) -> list[tuple[Path, int]]:
+    with (folder / "packets.csv").open(newline="") as file:
+        return [(folder / row["file"], int(row["sample_start"])) for row in csv.DictReader(file)]
+
+
+def decoded_packets(rows: np.ndarray, tested: list[Recording]) -> np.ndarray:
+    """The files hold the neighbours' bursts too, whose senders are not known."""
+    packets = packets_of(tested[0].path.parents[2])
+    is_decoded = [
+        any(
+            path == tested[n].path and abs(start - own) <= EDGE_TOLERANCE for path, start in packets
+        )
+        for n, own in rows[["recording", "sample_start"]].tolist()
+    ]
+    return rows[is_decoded]
 
 
 def packets_found(folder: Path) -> str:
@@ -82,9 +98,7 @@ def packets_found(folder: Path) -> str:
         ]
         for recording in rffi.find_recordings(folder)
     }
-    with (folder / "packets.csv").open(newline="") as file:
-        packets = [(folder / row["file"], int(row["sample_start"])) for row in csv.DictReader(file)]
-    found = 0
+    packets, found = packets_of(folder), 0
     for path, start in packets:
         end = start + PACKET_SAMPLES
         errors = [

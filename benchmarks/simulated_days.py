@@ -1,68 +1,42 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 """The default method on simulated devices: one run enrols, and three others test.
 
-Usage: simulated_days.py [ofdm] [waveforms] [snr] [crowds] [attacks] [enrolment] [keyed]
+Usage: simulated_days.py [ofdm] [snr] [crowds] [attacks] [enrolment] [keyed]
 """
 
 import sys
-import tempfile
-from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import asdict, replace
-from pathlib import Path
 
-import joblib
 import numpy as np
-from figures import HEADINGS, cells, judged, trained
+from drift import DOPPLER_HZ, WARMING_PPM
+from figures import judged, trained
 from gnuradio import rffi
 from gnuradio.rffi.cli.terminal import results, show_table
 from gnuradio.rffi.evaluation.metrics import is_right
-from gnuradio.rffi.recordings import Recording
 from gnuradio.rffi.simulation import Scene, impairments, writing
 from gnuradio.rffi.simulation.radio import Conditions, Device
 from gnuradio.rffi.simulation.waveforms import WAVEFORMS
+from studio import (
+    ENROLLED,
+    STRANGERS,
+    TEST_BURSTS,
+    TEST_RUNS,
+    Rows,
+    Studio,
+    over_draws,
+    show,
+    steady,
+)
 
-ENROLLED, STRANGERS, NEIGHBOURS = range(1, 11), range(11, 17), range(17, 20)
-TEST_RUNS, TEST_BURSTS = (2, 3, 4), 10
+NEIGHBOURS = range(17, 20)
 OFDM = WAVEFORMS["ofdm"]
 IGNORING = "virtual-devices:ignore_offset=true"
-
-Rows = dict[str, np.ndarray]
-
-
-class Studio:
-    """Writes one draw's recordings. `change` may put another burst in the place of each."""
-
-    def __init__(self, folder: Path, seed: int) -> None:
-        self.folder, self.scene, self.rng = folder, Scene(seed=seed), np.random.default_rng(seed)
-
-    def record(self, scene, devices, runs=(1,), change=lambda burst: burst) -> list[Recording]:
-        folder = Path(tempfile.mkdtemp(dir=self.folder))
-        for device in devices:
-            for run in runs:
-                heard = ((change(x) if on else x, on) for x, on in scene.receive(device, run))
-                writing.write_sigmf(folder, device, run, scene.waveform_of(device), heard)
-        return rffi.find_recordings(folder)
-
-    def later(self, scene, devices=(*ENROLLED, *STRANGERS), **options) -> list[Recording]:
-        return self.record(replace(scene, bursts=TEST_BURSTS), devices, TEST_RUNS, **options)
-
-
-def over_draws(experiment: Callable[[Studio], Rows], draws: int) -> dict[str, list[np.ndarray]]:
-    def one(seed: int) -> Rows:
-        with tempfile.TemporaryDirectory() as scratch:
-            return experiment(Studio(Path(scratch), seed))
-
-    gathered = defaultdict(list)
-    for outcomes in joblib.Parallel(-1)(map(joblib.delayed(one), range(draws))):
-        for name, rows in outcomes.items():
-            gathered[name].append(rows)
-    return gathered
-
-
-def show(outcomes: dict[str, list[np.ndarray]]) -> None:
-    rows = [[name, len(draws), *cells(draws)] for name, draws in outcomes.items()]
-    show_table(["Simulated", "Draws", *HEADINGS], rows)
+CROWD_MOVES = {
+    ", moved 1 ppm": lambda share: 1,
+    ", moved 50 ppm": lambda share: 50,
+    ", warming evenly": lambda share: WARMING_PPM * share,
+}
 
 
 def oracle_accuracy(draws: int) -> float:
@@ -100,9 +74,11 @@ def ofdm() -> None:
             return foreign[rng.integers(len(foreign))] if rng.random() < 0.2 else burst
 
         crowded = trained(studio.record(scene, ENROLLED, change=overheard))
+        brief, everyone = replace(scene, bursts=TEST_BURSTS), [*ENROLLED, *STRANGERS]
         same_run = [second for _, second in halves]
         return {
             "ofdm": judged(model, later),
+            "a file for each device": judged(model, studio.record(brief, everyone, TEST_RUNS)),
             "20% foreign bursts in enrolment": judged(crowded, later),
             "those neighbours": judged(crowded, neighbours),
             "those neighbours, clean enrolment": judged(model, neighbours),
@@ -116,17 +92,6 @@ def ofdm() -> None:
     for rate, rows in same_run.items():
         rejected = np.mean(rows["status"] == "unknown")
         results.print(f"New bursts of the enrolment run: {rejected:.4f} rejected, for {rate}")
-
-
-def waveforms() -> None:
-    def draw(studio: Studio) -> Rows:
-        scenes = {name: replace(studio.scene, waveform=name) for name in ("lora", "fsk", "ook")}
-        return {
-            name: judged(trained(studio.record(scene, ENROLLED)), studio.later(scene))
-            for name, scene in scenes.items()
-        }
-
-    show(over_draws(draw, 10))
 
 
 def snr() -> None:
@@ -155,7 +120,9 @@ def crowds() -> None:
     def draw(studio: Studio) -> Iterable[tuple[str, np.ndarray]]:
         for count in 5, 16, 50:
             model = trained(studio.record(studio.scene, range(1, count + 1)))
-            yield f"{count} devices", judged(model, studio.later(studio.scene, range(1, count + 7)))
+            for name, ppm in ({"": steady} | (CROWD_MOVES if count == 50 else {})).items():
+                later = studio.later(studio.scene, range(1, count + 7), ppm)
+                yield f"{count} devices{name}", judged(model, later)
 
     show(over_draws(lambda studio: dict(draw(studio)), 4))
 
@@ -169,22 +136,21 @@ class Clones(Scene):
 
 def attacks() -> None:
     def draw(studio: Studio) -> Rows:
-        def doppler(burst: np.ndarray) -> np.ndarray:
-            shift = studio.rng.uniform(-20e3, 20e3) / OFDM.sample_rate
-            return impairments.shift_frequency(burst, shift)
+        def doppler(share: float = 0) -> float:
+            return 1e6 * studio.rng.uniform(-DOPPLER_HZ, DOPPLER_HZ) / OFDM.frequency
 
-        def drifted(burst: np.ndarray) -> np.ndarray:
-            return impairments.shift_frequency(burst, 1e-6 * OFDM.frequency / OFDM.sample_rate)
+        def with_doppler(burst: np.ndarray) -> np.ndarray:
+            shift = 1e-6 * doppler() * OFDM.frequency / OFDM.sample_rate
+            return impairments.shift_frequency(burst, shift)
 
         scene = studio.scene
         still = studio.record(scene, ENROLLED)
         models = {"default": trained(still), "ignoring the offset": trained(still, method=IGNORING)}
         tests = {
             "cloned offsets": studio.later(Clones(seed=scene.seed)),
-            "1 ppm of receiver drift": studio.later(scene, change=drifted),
-            "Doppler": studio.later(scene, change=doppler),
+            "Doppler": studio.later(scene, ppm=doppler),
         }
-        moving = trained(studio.record(scene, ENROLLED, change=doppler), method=IGNORING)
+        moving = trained(studio.record(scene, ENROLLED, change=with_doppler), method=IGNORING)
         return {
             f"{test}, {name}": judged(model, recordings)
             for test, recordings in tests.items()
@@ -218,7 +184,9 @@ def keyed() -> None:
             scene = replace(studio.scene, waveform=name, keying_flaws=True)
             model = trained(studio.record(scene, ENROLLED))
             outcomes[f"{name} with keying flaws"] = judged(model, studio.later(scene))
-            clones = studio.later(Clones(**asdict(scene)), STRANGERS)
+            clones = studio.record(
+                Clones(**asdict(scene) | {"bursts": TEST_BURSTS}), STRANGERS, TEST_RUNS
+            )
             clones.sort(key=lambda each: each.device)
             outcomes[f"{name}, cloned offsets"] = judged(model, clones)
         mixed = replace(studio.scene, waveform="fsk,ook", keying_flaws=True, oscillator="resonator")
@@ -254,6 +222,6 @@ def differences(first: Device, second: Device) -> str:
 
 
 if __name__ == "__main__":
-    for experiment in ofdm, waveforms, snr, crowds, attacks, enrolment, keyed:
+    for experiment in ofdm, snr, crowds, attacks, enrolment, keyed:
         if experiment.__name__ in sys.argv[1:] or len(sys.argv) == 1:
             experiment()

@@ -48,6 +48,12 @@ parameters:
   dtype: raw
   default: None
   hide: part
+- id: ppm
+  label: Correction (ppm)
+  category: Receiver
+  dtype: real
+  default: '0'
+  hide: part
 
 inputs:
 - {domain: stream, dtype: complex}
@@ -63,7 +69,7 @@ asserts:
 templates:
   imports: from gnuradio import rffi
   make: rffi.recorder(${folder}, ${label}, ${sample_rate}, frequency=${frequency} or None,
-    receiver=rffi.Receiver(${driver}, ${serial} or None, ${antenna} or None, ${gain}) if ${driver} else None,
+    receiver=rffi.Receiver(${driver}, ${serial} or None, ${antenna} or None, ${gain}, ${ppm} or None) if ${driver} else None,
     seconds=${seconds} or None, bursts=${bursts} or None)
 
 documentation: |-
@@ -71,6 +77,6 @@ documentation: |-
 
   An overflow or a retune starts a new capture in the file, so that no burst spans it.
 
-  The Receiver tab is stored in the recording and then in the model, for `rffi monitor` to reuse. Driver is uhd, or a SoapySDR driver such as rtlsdr.
+  The Receiver tab is stored in the recording and then in the model, for `rffi monitor` to reuse. Driver is uhd, or a SoapySDR driver such as rtlsdr. Correction is the one that you gave the radio's own block.
 
 file_format: 1

@@ -3,6 +3,7 @@ add_library(gnuradio-rffi SHARED
     burst_detector.cc
     burst_windower_impl.cc
     channel.cc
+    cyclic_prefix.cc
     distances.cc
     front_end.cc
     levels.cc
@@ -19,6 +20,13 @@ add_library(gnuradio-rffi SHARED
     stft_framer_impl.cc
     stream_health.cc
     stream_tags.cc
+    tracking/follower.cc
+    tracking/halves.cc
+    tracking/likeness.cc
+    tracking/naming.cc
+    tracking/receiver_term.cc
+    tracking/track_filter.cc
+    tracking/tracker.cc
     window_queue.cc
     window_statistics.cc)
 target_include_directories(gnuradio-rffi PUBLIC ${PROJECT_SOURCE_DIR}/include)

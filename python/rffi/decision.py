@@ -30,7 +30,9 @@ class Decision:
     # Masks by reason: bursts that can be neither named nor rejected, and that cannot be named.
     unfit: dict[str, np.ndarray] = field(default_factory=dict)
     spoilt: dict[str, np.ndarray] = field(default_factory=dict)
-    readings: "Readings | None" = None  # the default method's
+    # The default method's traits, and the tracker's record of each burst.
+    readings: "Readings | None" = None
+    tracked: np.ndarray | None = None
 
 
 def is_far(score: float, threshold: float) -> bool:

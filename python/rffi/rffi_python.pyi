@@ -11,6 +11,9 @@ FREQUENCY_TOLERANCE: float
 RATE_TOLERANCE: float
 LARGEST_DECIMATION: float
 STRETCH: int
+TRACKED: np.dtype
+MOST_TRACKS: int
+REGULAR: int
 
 class Channel:
     def __init__(
@@ -51,6 +54,40 @@ class StftSettings:
 class stft_framer(gr.sync_block):
     def __init__(self, settings: StftSettings) -> None: ...
 
+class TraitModel:
+    def __init__(
+        self,
+        column: int,
+        weight: float,
+        wander: float,
+        relative: float,
+        drift: float,
+        centre: float,
+        spread: float,
+        contrast: float,
+    ) -> None: ...
+
+class DeviceModel:
+    def __init__(
+        self, frame: int, limit: float, mean: np.ndarray, variance: np.ndarray, scatter: np.ndarray
+    ) -> None: ...
+
+class KindModel:
+    def __init__(
+        self, traits: list[TraitModel], devices: list[DeviceModel], period: float
+    ) -> None: ...
+
+class Fleet:
+    def __init__(self, kinds: list[KindModel]) -> None: ...
+
+class Tracker:
+    def __init__(self, enrolled: Fleet, expected: list[float]) -> None: ...
+    def enrol(self, enrolled: Fleet, expected: list[float]) -> None: ...
+    def hear(
+        self, kinds: np.ndarray, values: np.ndarray, errors: np.ndarray, seconds: np.ndarray
+    ) -> np.ndarray: ...
+    def tracks(self) -> list[int]: ...
+
 def publish_pdus(
     block: gr.basic_block,
     port: str,
@@ -67,6 +104,9 @@ def measure_modulations(
 def measure_statistics(
     windows: np.ndarray, starts: np.ndarray, ends: np.ndarray, exponent: int, lags: list[int]
 ) -> tuple[np.ndarray, np.ndarray]: ...
+def prefix_correlations(
+    windows: np.ndarray, starts: np.ndarray, ends: np.ndarray, lag: int, period: int
+) -> np.ndarray: ...
 def squared_distances(
     values: np.ndarray,
     errors: np.ndarray,

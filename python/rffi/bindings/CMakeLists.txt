@@ -6,7 +6,8 @@ pybind11_add_module(rffi_python NO_EXTRAS
     module.cc
     pdu_publisher.cc
     pdu_reader.cc
-    stft.cc)
+    stft.cc
+    tracker.cc)
 target_link_libraries(rffi_python PRIVATE gnuradio-rffi)
 set_target_properties(rffi_python PROPERTIES INSTALL_RPATH ${RFFI_RPATH})
 install(TARGETS rffi_python LIBRARY DESTINATION ${RFFI_PYTHON_DIR})

@@ -2,6 +2,7 @@
 // The default method's work on samples. A batch of bursts is its windows, end to end, and
 // the rows at which each burst starts and ends.
 
+#include <gnuradio/rffi/cyclic_prefix.h>
 #include <gnuradio/rffi/distances.h>
 #include <gnuradio/rffi/modulation.h>
 #include <gnuradio/rffi/window_statistics.h>
@@ -92,6 +93,24 @@ py::tuple measure_statistics(const array<gr_complex>& windows,
     return py::make_tuple(correlations, moments);
 }
 
+py::array_t<gr_complex> prefix_correlations(const array<gr_complex>& windows,
+                                            const array<int64_t>& starts,
+                                            const array<int64_t>& ends,
+                                            int lag,
+                                            int period)
+{
+    const batch bursts(windows, starts, ends);
+    py::array_t<gr_complex> found(bursts.count);
+    gr_complex* rows = found.mutable_data();
+    {
+        const py::gil_scoped_release unlocked;
+        for (py::ssize_t n = 0; n < bursts.count; n++)
+            rows[n] = prefix_correlation(
+                bursts.first(n), bursts.windows(n) * bursts.length, lag, period);
+    }
+    return found;
+}
+
 // The bursts' arrays are (bursts, traits), and the devices' (traits, devices). A trait
 // that a burst lacks adds nothing.
 py::array_t<double> squared_distances(const array<double>& values,
@@ -152,6 +171,13 @@ void bind_fingerprint(py::module& m)
           "ends"_a,
           "exponent"_a,
           "lags"_a);
+    m.def("prefix_correlations",
+          &prefix_correlations,
+          "windows"_a,
+          "starts"_a,
+          "ends"_a,
+          "lag"_a,
+          "period"_a);
     m.def("squared_distances",
           &squared_distances,
           "values"_a,

@@ -7,6 +7,7 @@ void bind_front_end(py::module& m);
 void bind_burst_windower(py::module& m);
 void bind_stft(py::module& m);
 void bind_fingerprint(py::module& m);
+void bind_tracker(py::module& m);
 void bind_pdu_publisher(py::module& m);
 void bind_pdu_reader(py::module& m);
 
@@ -19,6 +20,7 @@ PYBIND11_MODULE(rffi_python, m)
     bind_burst_windower(m);
     bind_stft(m);
     bind_fingerprint(m);
+    bind_tracker(m);
     bind_pdu_publisher(m);
     bind_pdu_reader(m);
 }

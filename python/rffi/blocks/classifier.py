@@ -30,6 +30,7 @@ class classifier(guarded_block):
     `on_verdicts` is also called with each batch, on the block's thread. Unlike a message
     queue, a slow one holds the stream back instead of filling the memory. `receivers` has
     that of each recording, or the one of a stream. `save_strangers` is a folder for their bursts.
+    `runs` has each recording's, so that each run is tracked afresh.
     """
 
     def __init__(
@@ -38,6 +39,7 @@ class classifier(guarded_block):
         on_verdicts: Callable[[Verdicts], None] | None = None,
         receivers: Sequence[Receiver | None] = (),
         save_strangers: str | os.PathLike | None = None,
+        runs: Sequence[str] = (),
     ) -> None:
         model = Model.load(model)
         card = model.card
@@ -50,7 +52,7 @@ class classifier(guarded_block):
         for port, handler in (HEALTH_PORT, self.take_health), (MODEL_PORT, self.take_model):
             self.message_port_register_in(pmt.intern(port))
             self.set_msg_handler(pmt.intern(port), handler)
-        self._judging = Judging(model, receivers, save_strangers)
+        self._judging = Judging(model, receivers, save_strangers, runs)
         self._gatherer, self._on_verdicts = Gatherer(), on_verdicts
 
     @property
@@ -78,7 +80,11 @@ class classifier(guarded_block):
         health = as_dictionary(windower_health) or {}
         if self._judging.judge.hears_only_other_receivers and not health.get("mismatch"):
             health["mismatch"] = "receiver"
-        return health | {"judged": self._judging.judged, "model_id": self.model.id}
+        return health | {
+            "judged": self._judging.judged,
+            "receiver_ppm": self._judging.judge.receiver_ppm,
+            "model_id": self.model.id,
+        }
 
     def process(self, inputs: list[np.ndarray], outputs: list[np.ndarray]) -> int:
         records = inputs[1][:_MOST_WINDOWS].view(RECORD)[:, 0]

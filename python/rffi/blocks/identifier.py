@@ -40,6 +40,7 @@ class identifier(gr.hier_block2):
         live: bool = False,
         receivers: Sequence[Receiver | None] = (),
         save_strangers: str | os.PathLike | None = None,
+        runs: Sequence[str] = (),
     ) -> None:
         super().__init__(
             "identifier", gr.io_signature(1, 1, gr.sizeof_gr_complex), gr.io_signature(0, 0, 0)
@@ -62,7 +63,7 @@ class identifier(gr.hier_block2):
             live=live,
             target=card.channel,
         )
-        self.classifier = classifier(model, on_verdicts, receivers, save_strangers)
+        self.classifier = classifier(model, on_verdicts, receivers, save_strangers, runs)
 
         self.connect(self, self.windower)
         self._framers = (

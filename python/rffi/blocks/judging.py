@@ -4,11 +4,12 @@
 import logging
 import os
 from collections.abc import Sequence
+from itertools import zip_longest
 from typing import Any
 
 from ..bursts import Bursts
 from ..model import Judge, Model, Verdicts
-from ..receiver import Receiver, is_another
+from ..receiver import Receiver, Run
 from .model_swap import ModelSwap
 from .stranger_files import StrangerFiles
 
@@ -27,8 +28,9 @@ _ADVICE = {
     "{card.band_edges[0]:+.0f} to {card.band_edges[1]:+.0f} Hz of {card.frequency:.12g} Hz, so no "
     "device is named. After a frequency shift, block the stale rx_freq tag with a Tag Gate.",
     "receiver": "The samples are from another receiver than the model's {card.receivers[0]}. Its "
-    "oscillator moves every carrier offset, so no device is named. Train on this receiver or, if "
-    "the two share a clock, use --any-receiver.",
+    "oscillator moves every carrier offset. The default method names devices once it has heard "
+    "enough of them to find that move, and the other methods name none. If the two receivers "
+    "share a clock, use --any-receiver.",
 }
 
 
@@ -38,10 +40,12 @@ class Judging:
         model: Model,
         receivers: Sequence[Receiver | None] = (),
         save_strangers: str | os.PathLike | None = None,
+        runs: Sequence[str] = (),
     ) -> None:
-        self.judge, self.swap = Judge(model, receivers), ModelSwap(model)
+        heard_in = [Run.of(run or "", each) for run, each in zip_longest(runs, receivers)]
+        self.judge, self.swap = Judge(model, heard_in), ModelSwap(model)
         self.judged = 0
-        own = next((each for each in receivers if not is_another(each, model.card.receivers)), None)
+        own = next(iter(model.card.receivers or receivers), None)
         self._files = StrangerFiles(save_strangers, model, own) if save_strangers else None
         self._advice_left = dict(_ADVICE)
 

@@ -40,6 +40,7 @@ def identify(
         on_verdicts=runner.put,
         receivers=receivers,
         save_strangers=save_strangers,
+        runs=[recording.run for recording in recordings],
     )
     runner.flowgraph.connect(source, sink)
 

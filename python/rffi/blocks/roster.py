@@ -6,7 +6,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
-from ..model.strangers import REGULAR
+from ..rffi_python import REGULAR
 from ..text import duration, hertz, printable
 
 HEADINGS = ("Device", "Last heard", "Bursts", "Margin", "SNR, dB")
@@ -92,6 +92,8 @@ def describe_health(health: Mapping[str, Any]) -> str:
         f"{health['overflows']:,} overflows",
         f"{health['clipping']:.1%} clipped",
     ]
+    if (ppm := health.get("receiver_ppm")) is not None:
+        parts.append(f"receiver {round(ppm, 1) + 0.0:+.1f} ppm")
     if health["mismatch"]:
         parts.append(f"WRONG {health['mismatch'].upper()}")
     return ", ".join(parts)

@@ -15,10 +15,11 @@ from ..errors import RffiError, SettingError
 from ..files import require_writable
 from ..fingerprint.rule import FingerprintRule
 from ..model import Model, Verdicts
-from ..model.strangers import MOST_STRANGERS, REGULAR
+from ..phasors import phasor
 from ..receiver import Receiver
 from ..recordings.formats.sigmf import META
 from ..recordings.sigmf_writer import SigmfWriter
+from ..rffi_python import MOST_TRACKS, REGULAR
 
 log = logging.getLogger(__name__)
 
@@ -37,16 +38,20 @@ class StrangerFiles:
         moment = time.strftime("%Y%m%dT%H%M%S", time.gmtime())
         self.folder = Path(folder).expanduser() / f"{moment}_{os.urandom(2).hex()}"
         require_writable(self.folder / f"x{META}", META)
-        self._card, self._receiver = model.card, receiver
+        self._card, self._tuning, self._receiver = model.card, model.card.rule.tuning, receiver
         self._heard: Counter[int] = Counter()
         self._writers: dict[int, SigmfWriter] = {}
         self._has_failed = False
 
     def take(self, bursts: Bursts, verdicts: Verdicts) -> None:
-        numbers = verdicts.columns["stranger"]
-        rows = np.flatnonzero(np.array(numbers, bool) & verdicts.is_sound)
+        """They are shifted to where the model's receiver would have heard them."""
+        numbers, ppm = (
+            verdicts.columns["stranger"],
+            np.array(verdicts.columns["receiver_ppm"], float),
+        )
+        rows = np.flatnonzero(np.array(numbers, bool) & verdicts.is_sound & ~np.isnan(ppm))
         for row, windows in zip(rows.tolist(), bursts[rows].end_to_end(), strict=True):
-            self._save(numbers[row], windows.ravel())
+            self._save(numbers[row], windows.ravel(), ppm[row])
 
     def close(self) -> None:
         for writer in self._writers.values():
@@ -55,9 +60,9 @@ class StrangerFiles:
         if self._writers:
             log.info("Strangers whose bursts are saved in %s: %d", self.folder, len(self._writers))
 
-    def _save(self, number: int, samples: np.ndarray) -> None:
+    def _save(self, number: int, samples: np.ndarray, ppm: float) -> None:
         self._heard[number] += 1
-        if len(self._heard) > 4 * MOST_STRANGERS:
+        if len(self._heard) > MOST_TRACKS:
             del self._heard[next(each for each in self._heard if each not in self._writers)]
         is_full = number not in self._writers and len(self._writers) >= _MOST_SAVED
         if (
@@ -66,6 +71,8 @@ class StrangerFiles:
             or not REGULAR <= self._heard[number] < REGULAR + _MOST_BURSTS
         ):
             return
+        shift = self._tuning.hertz(ppm) / self._tuning.sample_rate  # cycles per sample
+        samples = samples * phasor(2 * np.pi * shift * np.arange(len(samples)))
         if self._card.windowing.segment == "bursts":
             samples = np.pad(samples, _QUIET_SAMPLES)
         try:

@@ -45,6 +45,7 @@ def monitor(
     frequency: options.SourceFrequency = None,
     gain: options.Gain = None,
     antenna: options.Antenna = None,
+    ppm: options.Ppm = None,
     raw_format: RawFormat = None,
     repeats: Annotated[
         int, _alerts(help="Bursts of a stranger that make an alert.")
@@ -95,6 +96,7 @@ def monitor(
         frequency=frequency,
         gain_db=gain,
         antenna=antenna,
+        ppm=ppm,
         raw_format=raw_format,
     )
     updates = live.monitor(

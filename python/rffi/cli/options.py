@@ -44,9 +44,12 @@ SourceRate = Annotated[float | None, Option(help="The source's samples a second,
 SourceFrequency = Annotated[float | None, Option(help="The source's centre frequency in Hz.")]
 Gain = Annotated[float | None, Option(help="The radio's gain in dB. Automatic gain is off.")]
 Antenna = Annotated[str | None, Option(help="The radio's antenna port.")]
+Ppm = Annotated[
+    float | None, Option(help="The error of the radio's oscillator, as for `rtl_433 -p`.")
+]
 AnyReceiver = Annotated[
     bool,
-    Option("--any-receiver", help="Name devices though the receiver is not the model's."),
+    Option("--any-receiver", help="Take another receiver to have the model's oscillator."),
 ]
 SaveStrangers = Annotated[
     Path | None, Option(metavar="DIR", help="Save each stranger's bursts, for `rffi enroll`.")

@@ -32,6 +32,7 @@ def record(
     frequency: options.SourceFrequency = None,
     gain: options.Gain = None,
     antenna: options.Antenna = None,
+    ppm: options.Ppm = None,
     raw_format: RawFormat = None,
 ) -> None:
     source = live.open_source(
@@ -41,6 +42,7 @@ def record(
         frequency=frequency,
         gain_db=gain,
         antenna=antenna,
+        ppm=ppm,
         raw_format=raw_format,
     )
     said: set[str] = set()

@@ -12,6 +12,7 @@ import msgspec
 import numpy as np
 
 from ..errors import RecordingError
+from ..fingerprint.rule import FingerprintRule
 from ..model import Model
 from ..receiver import distinct, is_another
 from ..recordings import Recording, at_model_rate, labelled
@@ -113,9 +114,10 @@ def _cautions(outcomes: Outcomes, left_out: int) -> Iterator[str]:
             f"The model was trained on a run named {', '.join(sorted(same))} too. If it is the "
             "same run, these figures are better than another day's will be."
         )
-    if others := distinct(
+    others = distinct(
         each.receiver for each in outcomes.recordings if is_another(each.receiver, card.receivers)
-    ):
+    )
+    if others and not isinstance(card.rule, FingerprintRule):
         yield (
             f"Some recordings are from another receiver than the model's: {others[0]}. They are "
             "judged here, but `identify` and `monitor` name no device in them."

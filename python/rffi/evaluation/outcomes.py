@@ -7,6 +7,7 @@ from itertools import accumulate
 
 import numpy as np
 
+from ..fingerprint.rule import FingerprintRule
 from ..model import Judge, Model, Verdicts
 from ..recordings import Recording, read_bursts
 from ..windowing import Segment
@@ -35,7 +36,10 @@ def judge_recordings(
     on_progress: Callable[[float], None] = lambda share: None,
 ) -> Outcomes:
     """With the front end and the judge that a flowgraph has."""
-    windowing, judge = model.card.windowing.changed(segment), Judge(model)
+    windowing, runs = model.card.windowing.changed(segment), [each.heard_in for each in recordings]
+    # A network is tested on other receivers too, though a flowgraph would name nobody on them.
+    is_tracked = isinstance(model.card.rule, FingerprintRule)
+    judge = Judge(model, runs if is_tracked else ())
     numbers = {name: number for number, name in enumerate(model.card.devices)}
     dtype, sizes = _row_type(model), [recording.sample_count for recording in recordings]
     parts, before = [np.zeros(0, dtype)], [0, *accumulate(sizes)]

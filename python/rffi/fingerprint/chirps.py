@@ -21,7 +21,7 @@ from ..phasors import phasor
 from .heard import Heard
 from .readings import Family, KindReadings, Readings, wrapped
 from .robust import largest_group, median
-from .traits import CARRIER
+from .traits import CARRIER, LEAKAGE_I, LEAKAGE_Q
 
 _SPREADING_FACTORS = 6, 12  # a symbol has 2 to this power of chips
 _LONGEST_SYMBOL = 1 << 18  # samples
@@ -32,6 +32,9 @@ _LEAST_COHERENCE = 0.5
 _MOST_RESIDUAL = 0.1  # cycles, of a pair that lies on the line
 # Of the sample rate. In a wider signal, the sweep's ends cannot be seen.
 _WIDEST_WITH_EDGES = 0.8
+_PREAMBLE = 5  # symbols after the first; LoRa sends six plain chirps at least
+_NEIGHBOURS = 16  # bins on each side of the carrier
+_MOST_MISFIT = 0.1  # of those bins' power
 _FITTED_BURSTS = 24
 _SAMPLES_AT_ONCE = 1 << 20
 
@@ -114,13 +117,45 @@ def _bandwidth(bursts: Bursts, bins: int) -> float:
     return float(np.median(spectra.mean(axis=1) ** 2 / np.square(spectra).mean(axis=1)))
 
 
+def _leakage(
+    bursts: Bursts, cycles: np.ndarray, symbol: int, chips: int, direction: float
+) -> tuple[np.ndarray, np.ndarray]:
+    """The leaking carrier against the chirp, as a complex ratio, and each part's variance.
+
+    `cycles` is the carrier, in cycles a symbol. The preamble's mean symbol has the spectrum
+    Y[k] = H[k] (S[k] + c T [k = 0]), where S is a plain chirp's. The channel H is smooth, so
+    the leakage c is how far Y / S at the carrier departs from its neighbours.
+    """
+    times = np.arange(symbol)
+    heads = bursts.heads((_PREAMBLE + 1) * symbol)[:, symbol:].reshape(len(bursts), -1, symbol)
+    turns = phasor(-2 * np.pi * cycles[:, None] * np.arange(_PREAMBLE))
+    mean = np.einsum("nmt,nm->nt", heads, turns)
+    mean *= phasor(-2 * np.pi / symbol * cycles[:, None] * times)
+    plain = scipy.fft.fft(phasor(direction * np.pi * chips * (times / symbol - 1) * times / symbol))
+    reach = min(_NEIGHBOURS, chips // 4)
+    bins = np.arange(-reach, reach + 1)
+    gains = scipy.fft.fft(mean)[:, bins] / plain[bins]
+
+    # The burst's timing turns the phase from bin to bin.
+    step = np.angle(np.sum(gains[:, 1:] * gains[:, :-1].conj(), axis=1))
+    gains *= phasor(-step[:, None] * bins)
+    neighbours, others = np.delete(gains, reach, axis=1), np.delete(bins, reach)
+    basis = np.vander(others / reach, 3)
+    fitted = neighbours @ np.linalg.pinv(basis).T
+    misfit = np.square(np.abs(neighbours - fitted @ basis.T)).sum(axis=1) / (len(others) - 3)
+    scale = plain[0] / symbol / fitted[:, -1]
+    variances = misfit * np.abs(scale) ** 2 / 2
+    is_preamble = misfit < _MOST_MISFIT * np.abs(fitted[:, -1]) ** 2
+    return np.where(is_preamble, (gains[:, reach] - fitted[:, -1]) * scale, np.nan * 1j), variances
+
+
 class ChirpReader(Struct, frozen=True, tag="chirp"):
     signature: list[float]
     symbol_samples: Annotated[int, Meta(ge=8, le=_LONGEST_SYMBOL)]
     chips: Annotated[int, Meta(ge=8, le=1 << 12)]  # in a symbol
+    reads_leakage: bool = False
 
     family: ClassVar[Literal["chirp"]] = "chirp"
-    traits: ClassVar[list[str]] = [CARRIER.name]
     most_growth: ClassVar[float] = 4.0
 
     @classmethod
@@ -137,7 +172,12 @@ class ChirpReader(Struct, frozen=True, tag="chirp"):
             steps = np.unique(np.rint(np.linspace(-0.5, 0.5, 9) * rough / chips).astype(int))
             shapes += [(rough + step, chips) for step in steps.tolist()]
         symbol, chips = max(shapes, key=lambda shape: _phase_advance(some, *shape).coherence.mean())
-        return cls(median(chirp_signatures(heard.readings)).tolist(), symbol, chips)
+        signature = median(chirp_signatures(heard.readings)).tolist()
+        return cls(signature, symbol, chips, chips < _WIDEST_WITH_EDGES * symbol)
+
+    @property
+    def traits(self) -> list[str]:
+        return [CARRIER.name, *[LEAKAGE_I.name, LEAKAGE_Q.name] * self.reads_leakage]
 
     def describe(self) -> str:
         factor = self.chips.bit_length() - 1
@@ -174,9 +214,15 @@ class ChirpReader(Struct, frozen=True, tag="chirp"):
         bin_width = sample_rate / self.symbol_samples
         # The sweep's rate is the kind's, so a garbled burst is a member that may be anybody's.
         variances = np.where(is_garbled, self.chips**2, variances)
+        values = [wrapped(cycles * bin_width, self.carrier_period(sample_rate))]
+        errors = [variances * bin_width**2]
+        if self.reads_leakage:
+            shape = self.symbol_samples, self.chips, np.sign(self.signature[1])
+            leakage, variance = _leakage(bursts, cycles, *shape)
+            values, errors = [*values, leakage.real, leakage.imag], [*errors, variance, variance]
         return KindReadings(
-            wrapped(cycles * bin_width, self.carrier_period(sample_rate))[:, None],
-            (variances * bin_width**2)[:, None],
+            np.column_stack(values),
+            np.column_stack(errors),
             self.candidates(readings),
             {"short": bursts.lengths < (_FEWEST_PAIRS + 1) * self.symbol_samples},
             {"unfamiliar": is_garbled},

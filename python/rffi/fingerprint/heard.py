@@ -7,6 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..bursts import Bursts
+from ..receiver import Run
 from ..recordings.collecting import Burst
 from .readings import Readings
 
@@ -54,7 +55,7 @@ class Heard:
         """The places of each one's bursts."""
         return places_by(self.devices)
 
-    def by_device_and_run(self) -> dict[tuple[str, str], np.ndarray]:
+    def by_device_and_run(self) -> dict[tuple[str, Run], np.ndarray]:
         return places_by(zip(self.devices, self.runs, strict=True))
 
 

@@ -9,10 +9,11 @@ import scipy
 from msgspec import Meta, Struct
 
 from ..decision import Vector
+from ..receiver import Receiver, Run
 from ..rffi_python import squared_distances
 from .chirps import ChirpReader
 from .keyed import KeyedReader
-from .readings import KindReadings, wrapped
+from .readings import wrapped
 from .robust import lower_median, median
 from .template.reader import TemplateReader
 from .traits import COLUMN, TRAITS, Trait
@@ -21,7 +22,7 @@ Reader = KeyedReader | ChirpReader | TemplateReader
 # An entry for each of the kind's traits, with None for one that could not be read.
 ByTrait = list[float | None]
 
-# A device is named only if it is 5 times as likely as the next: a gap in -2 log likelihood.
+# A device that is 5 times as likely as the next leads it by this gap in -2 log likelihood.
 LEAD = 2 * float(np.log(5))
 # A name rests on each trait that has this much weight.
 _RESTS_ON = 0.25
@@ -43,6 +44,11 @@ class Enrolment(Struct, frozen=True):
     mean: ByTrait
     scatter: ByTrait  # the standard deviation of its bursts
     error: ByTrait  # how much of that is measuring error
+    receiver: Receiver | None = None
+
+    @property
+    def heard_in(self) -> Run:
+        return Run(self.run, self.receiver)
 
 
 class Profile(Struct, frozen=True):
@@ -52,6 +58,8 @@ class Profile(Struct, frozen=True):
     mean: ByTrait
     deviation: Vector  # about that mean, before a burst's own measuring error
     error: Vector  # that error, in a usual burst
+    wander: Vector = []  # the part of the deviation that shows within a run
+    frame: int = 0  # of its carrier, as in runs.py
 
 
 class Match(NamedTuple):
@@ -59,7 +67,7 @@ class Match(NamedTuple):
 
     scores: np.ndarray  # (bursts, profiles), of which 1 is the limit of acceptance
     best: np.ndarray  # each burst's profile
-    is_close: np.ndarray
+    is_disputed: np.ndarray  # whether the burst by itself is clearly more like another
     is_unread: np.ndarray  # whether a trait that the best's name rests on is missing
     is_blurred: np.ndarray  # whether the measuring errors leave too little of the traits
 
@@ -151,29 +159,40 @@ class Kind(Struct, frozen=True, dict=True):
         rows[:, self.columns], rows[:, -1] = (values - centre) * scale, _KINDS_APART * (number + 1)
         return rows
 
-    def match(
-        self, read: KindReadings, limits: np.ndarray, threshold: float, sample_rate: float
-    ) -> Match:
-        """The weighted distance is sqrt(sum w (value - mean)^2 / (deviation^2 + error^2))."""
+    def squares(self, values: np.ndarray, errors: np.ndarray, sample_rate: float) -> np.ndarray:
+        """sum w (value - mean)^2 / (deviation^2 + error^2), as (bursts, profiles)."""
         periods = np.zeros(len(self.weights))
         periods[0] = self.reader.carrier_period(sample_rate)
-        squares = squared_distances(read.values, read.variances, periods, *self._by_trait)
+        return squared_distances(values, errors, periods, *self._by_trait)
+
+    def match(
+        self,
+        values: np.ndarray,
+        errors: np.ndarray,
+        named: np.ndarray,
+        limits: np.ndarray,
+        threshold: float,
+        sample_rate: float,
+    ) -> Match:
+        """`named` has the profile that each burst's track is known to be, or -1."""
+        squares = self.squares(values, errors, sample_rate)
         # A cost is -2 log likelihood. The best is the likeliest of those that accept the burst.
         scores, costs = np.sqrt(squares) / limits, squares + self._log_volumes
-        best = np.where(scores <= 1, costs - 1e6, costs).argmin(axis=1)
+        best = np.where(named < 0, np.where(scores <= 1, costs - 1e6, costs).argmin(axis=1), named)
         at_best = np.arange(len(best)), best
+        lead = np.where(named < 0, 1e-6, LEAD)[:, None]
         behind = costs - costs[at_best][:, None]
         # Another device scores no better than its lower likelihood allows.
-        least = np.square(scores[at_best])[:, None] + np.maximum(behind, 1e-6) / threshold**2
+        least = np.square(scores[at_best])[:, None] + np.maximum(behind, lead) / threshold**2
         least[at_best] = 0
 
-        weights, unread = self._by_trait[2].T[best], np.isnan(read.values)
-        growth = (self.variances[best] + read.variances) / self.usual_variances[best]
+        weights, unread = self._by_trait[2].T[best], np.isnan(values)
+        growth = (self.variances[best] + errors) / self.usual_variances[best]
         log_growth = (weights * np.log(np.where(unread, 1, growth))).sum(axis=1) / 2
         return Match(
             np.maximum(scores, np.sqrt(least)),
             best,
-            np.sum(behind < LEAD, axis=1) > 1,
+            behind.min(axis=1) < -LEAD,
             (unread & (weights >= _RESTS_ON)).any(axis=1),
             log_growth > np.log(self.reader.most_growth),
         )

@@ -54,14 +54,20 @@ def enrolment_of(kind: Kind, heard: Heard, read: KindReadings, tuning: Tuning) -
     error = np.sqrt(median(read.variances[is_own]))
     # Bursts cannot truly agree better than they are measured.
     scatter = np.maximum(scatter, np.minimum(error, error * 3 / np.sqrt(count)))
+    means, scatters, errors = (
+        listed(np.where(np.isnan(mean), np.nan, each)) for each in (mean, scatter, error)
+    )
     return Enrolment(
         heard.devices[0],
-        heard.runs[0],
+        heard.runs[0].name,
         count,
         len(np.unique(heard.transmissions[is_own])),
         len(np.unique(heard.occasions[is_own])),
         len(heard) - count,
-        *(listed(np.where(np.isnan(mean), np.nan, each)) for each in (mean, scatter, error)),
+        means,
+        scatters,
+        errors,
+        heard.runs[0].receiver,
     )
 
 

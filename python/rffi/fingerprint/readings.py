@@ -9,7 +9,7 @@ from typing import NamedTuple, TypeVar
 import numpy as np
 
 from ..bursts import Bursts
-from ..rffi_python import measure_modulations
+from ..rffi_python import TRACKED, measure_modulations
 from ..workers import THREADS, on_all_cores
 from .traits import TRAITS
 
@@ -27,6 +27,19 @@ class Family(IntEnum):
     OOK = 1
     FSK = 2
     CHIRP = 3
+
+
+class Attribution(IntEnum):
+    """As `attribution` in tracker.h, and one for a burst that joined no track."""
+
+    NAMED = 0
+    STRANGER = 1
+    AMBIGUOUS = 2
+    ADRIFT = 3
+    NONE = 4
+
+
+UNTRACKED = np.array((0, Attribution.NONE, -1, np.nan, 0), TRACKED)
 
 
 @dataclass(frozen=True)

@@ -12,8 +12,8 @@ from ..decision import AdjustableRule, Decision
 from . import unsorted
 from .findings import Findings
 from .kind import LEAD, Kind, threshold_for
-from .readings import NO_KIND, Family, Readings, wrapped
-from .scatter import assumed_drift, assumed_wander
+from .readings import NO_KIND, UNTRACKED, Attribution, Family, KindReadings, Readings, wrapped
+from .runs import Places, places_of
 from .template.reader import TemplateReader
 from .traits import TRAITS, Tuning
 
@@ -22,6 +22,7 @@ if TYPE_CHECKING:
 
 # Limits of acceptance: how much further off a device is that does not send the burst's kind.
 _OTHER_KIND = 10.0
+_REVOKED = 2.0  # and what is added to every score of a revoked device's burst
 
 
 class FingerprintRule(AdjustableRule, frozen=True, tag="fingerprint"):
@@ -39,11 +40,15 @@ class FingerprintRule(AdjustableRule, frozen=True, tag="fingerprint"):
         return Tuning.of(self.sample_rate, self.frequency)
 
     @cached_property
-    def _limits(self) -> list[np.ndarray]:
+    def limits(self) -> list[np.ndarray]:
         return [kind.limits(self.false_reject) for kind in self.kinds]
 
     @cached_property
-    def _places(self) -> list[np.ndarray]:
+    def places(self) -> Places:
+        return places_of(self.kinds, self.tuning)
+
+    @cached_property
+    def _columns(self) -> list[np.ndarray]:
         """For each kind's profiles, their devices' places. Revoked ones share one past the end."""
         places = {name: place for place, name in enumerate(self.devices)}
         return [
@@ -54,7 +59,7 @@ class FingerprintRule(AdjustableRule, frozen=True, tag="fingerprint"):
     @cached_property
     def _carriers(self) -> np.ndarray:
         carriers = np.zeros(len(self.devices) + 1)
-        for kind, places in zip(self.kinds, self._places, strict=True):
+        for kind, places in zip(self.kinds, self._columns, strict=True):
             carriers[places] = kind.means[:, 0]
         return carriers[:-1]
 
@@ -80,18 +85,24 @@ class FingerprintRule(AdjustableRule, frozen=True, tag="fingerprint"):
     def try_out(self, bursts: Bursts) -> None:
         """Runs every kind's reader, which these bursts need not be candidates for."""
         readings = Readings.of(bursts, self.sample_rate)
-        for number, (kind, limits) in enumerate(zip(self.kinds, self._limits, strict=True)):
+        for number, (kind, limits) in enumerate(zip(self.kinds, self.limits, strict=True)):
             with np.errstate(all="ignore"):
                 read = kind.reader.read(bursts, readings, self.sample_rate)
                 kind.fingerprints(read.values, number)
-                kind.match(read, limits, self.threshold, self.sample_rate)
+                unnamed = np.full(len(bursts), -1)
+                kind.match(*read[:2], unnamed, limits, self.threshold, self.sample_rate)
             if not (np.all(limits > 0) and np.isfinite(kind.means[:, 0]).all()):
                 raise ValueError(f"the kind {kind.name} has no limits or no carriers")
 
     def decide_on(self, bursts: Bursts, network: "Network") -> Decision:
+        """Each burst by itself, with no tracks."""
+        return self.decide_with(self.sort(bursts), np.full(len(bursts), UNTRACKED))
+
+    def sort(self, bursts: Bursts) -> Findings:
+        """Find each burst's kind, and read its traits."""
         bursts = bursts.end_to_end()
         blind = Readings.of(bursts, self.sample_rate)
-        found = Findings(blind, len(self.devices))
+        found = Findings(blind)
         for number in self._in_order_of_cost:
             self._try_kind(number, bursts, blind, found)
 
@@ -100,52 +111,80 @@ class FingerprintRule(AdjustableRule, frozen=True, tag="fingerprint"):
             doubts = unsorted.doubts(bursts[rows], blind[rows], self.kinds, self.sample_rate)
             for reason, holds in doubts.items():
                 found.unfit[reason][rows] = holds
-        scores = found.scores[:, :-1]
-        if len(rows := np.flatnonzero(np.isinf(scores).any(axis=1))):
-            # Among devices of other kinds, the nearest is that with the nearest carrier.
-            gaps = np.nan_to_num(found.readings.values[rows, :1]) - self._carriers
-            beyond = _OTHER_KIND + np.nan_to_num(found.best[rows, None], posinf=0)
-            others = beyond + np.abs(wrapped(gaps / self.sample_rate, 1))
-            scores[rows] = np.where(np.isinf(scores[rows]), others, scores[rows])
+        return found
+
+    def decide_with(self, found: Findings, tracked: np.ndarray) -> Decision:
+        """Score the bursts, with their carriers put right by what their tracks show."""
+        readings, outcomes = found.readings, tracked["outcome"]
+        moves = self.tuning.hertz(1) * (np.nan_to_num(tracked["receiver"]) + tracked["jump"])
+        named = np.where(outcomes == Attribution.NAMED, tracked["device"], -1)
+        is_close = found.has_rival | (outcomes == Attribution.AMBIGUOUS)
+        # In limits of acceptance. Revoked devices share a last column.
+        scores = np.full((len(tracked), len(self.devices) + 1), np.inf)
+        fingerprints = np.zeros((len(tracked), len(TRAITS) + 1))
+        for number in set(readings.kinds.tolist()) - {NO_KIND}:
+            kind, rows = self.kinds[number], np.flatnonzero(readings.kinds == number)
+            cells, columns = (rows[:, None], kind.columns), self._columns[number]
+            values, errors = readings.values[cells], readings.variances[cells]
+            values[:, 0] -= moves[rows]
+            match = kind.match(
+                values, errors, named[rows], self.limits[number], self.threshold, self.sample_rate
+            )
+            is_revoked = columns[match.best] == len(self.devices)
+            is_taken = (outcomes[rows] == Attribution.STRANGER) & (match.scores.min(axis=1) <= 1)
+            scores[rows[:, None], columns] = (
+                match.scores + (_REVOKED * is_revoked + is_taken)[:, None]
+            )
+            is_close[rows] |= match.is_disputed
+            fingerprints[rows] = kind.fingerprints(values, number)
+            found.spoilt["unread"][rows], found.spoilt["weak"][rows] = (
+                match.is_unread,
+                match.is_blurred,
+            )
+
+        scores = self._with_other_kinds(scores, readings.values[:, 0] - moves) * self.threshold
         return Decision(
-            scores * self.threshold,
+            scores,
             scores.argmin(axis=1),
-            found.fingerprints,
-            found.is_close,
+            fingerprints,
+            is_close,
             found.unfit,
             found.spoilt,
-            found.readings,
+            readings,
+            tracked,
         )
+
+    def _with_other_kinds(self, scores: np.ndarray, carriers: np.ndarray) -> np.ndarray:
+        """Without the revoked. Of other kinds' devices, the nearest has the nearest carrier."""
+        enrolled = scores[:, :-1]
+        if len(rows := np.flatnonzero(np.isinf(enrolled).any(axis=1))):
+            gaps = np.nan_to_num(carriers[rows, None]) - self._carriers
+            beyond = _OTHER_KIND + np.nan_to_num(scores[rows].min(axis=1, keepdims=True), posinf=0)
+            others = beyond + np.abs(wrapped(gaps / self.sample_rate, 1))
+            enrolled[rows] = np.where(np.isinf(enrolled[rows]), others, enrolled[rows])
+        return enrolled
 
     def _try_kind(self, number: int, bursts: Bursts, blind: Readings, found: Findings) -> None:
         kind = self.kinds[number]
         is_candidate = kind.reader.candidates(blind)
         if isinstance(kind.reader, TemplateReader):
             # This reader costs more, and a keyed burst that has a device needs no other.
-            is_candidate &= (found.best > 1) | (blind.families == Family.WIDE)
+            is_candidate &= (found.misfit > 1) | (blind.families == Family.WIDE)
         if len(rows := np.flatnonzero(is_candidate)):
             read = kind.reader.read(bursts[rows], blind[rows], self.sample_rate)
-            match = kind.match(read, self._limits[number], self.threshold, self.sample_rate)
-            found.offer(rows, number, kind, self._places[number], read, match)
+            found.offer(rows, number, kind, read, *self._best_fits(number, read))
 
-    def precisions(self, readings: Readings) -> np.ndarray:
-        """Each trait's weight over its variance among one transmitter's bursts."""
-        precisions = np.zeros_like(readings.values)
-        for number in np.unique(readings.kinds).tolist():
-            rows = np.flatnonzero(readings.kinds == number)
-            if number != NO_KIND:
-                kind = self.kinds[number]
-                cells = rows[:, None], kind.columns
-                precisions[cells] = kind.weights / (
-                    kind.typical_variances + readings.variances[cells]
-                )
-                continue
-            values, variances = readings.values[rows], readings.variances[rows]
-            steady = np.zeros(len(rows))
-            drift = assumed_drift(
-                TRAITS, values, np.sqrt(variances), steady, steady > 0, self.tuning
-            )
-            wander = assumed_wander(TRAITS, values, self.tuning) / 2
-            weights = [trait.least_weight for trait in TRAITS]
-            precisions[rows] = weights / (drift**2 + wander**2 + variances)
-        return np.where(np.isnan(readings.values), 0, precisions)
+    def _best_fits(self, number: int, read: KindReadings) -> tuple[np.ndarray, np.ndarray]:
+        """Each burst's misfit to a kind, by which kinds compete for it, and its best device."""
+        if len(self.kinds) == 1:
+            return np.zeros(len(read.values)), np.zeros(len(read.values), int)
+        without_carrier = read.values.copy()
+        without_carrier[:, 0] = np.nan
+        whole, others = (
+            np.sqrt(self.kinds[number].squares(values, read.variances, self.sample_rate))
+            / self.limits[number]
+            for values in (read.values, without_carrier)
+        )
+        # The receiver may have moved, so a carrier that fits nobody counts only as a miss.
+        misfit = np.minimum(whole.min(axis=1), 1.001 + others.min(axis=1))
+        return misfit, self._columns[number][whole.argmin(axis=1)]

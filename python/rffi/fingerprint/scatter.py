@@ -18,6 +18,7 @@ from .heard import places_by
 from .kind import Enrolment, Kind, Profile
 from .readings import wrapped
 from .robust import lower_median, pairs
+from .runs import Places
 from .traits import Trait, Tuning
 
 _HEAVY_TAILS = 12  # H
@@ -31,11 +32,12 @@ _PLAINLY_APART = 25  # as a squared ratio, beyond which no one device counts for
 _LONE_DRIFT_PPM = 0.3
 
 
-def with_profiles(kind: Kind, tuning: Tuning) -> Kind:
+def with_profiles(kind: Kind, places: Places, tuning: Tuning) -> Kind:
     """All arrays here are (devices, traits)."""
     by_device = places_by(each.device for each in kind.enrolments)
     period = kind.reader.carrier_period(tuning.sample_rate)
-    pooled = [_pooled([kind.enrolments[n] for n in own], period) for own in by_device.values()]
+    placed = [in_its_frame(each, places, tuning) for each in kind.enrolments]
+    pooled = [_pooled([placed[n] for n in own], period) for own in by_device.values()]
     means, between_runs, scatter, errors, runs, bursts, transmissions, occasions = map(
         np.array, zip(*pooled, strict=True)
     )
@@ -63,12 +65,21 @@ def with_profiles(kind: Kind, tuning: Tuning) -> Kind:
     variances += errors**2 / bursts + 1e-30
     set_weights = np.array(kind.set_weights, float)
     weights = _weights(kind.traits, means, variances + errors**2)
-    rows = zip(by_device, means, np.sqrt(variances).tolist(), errors.tolist(), strict=True)
+    frames = [places[placed[own[0]].heard_in].frame for own in by_device.values()]
+    widths = np.sqrt(variances).tolist(), errors.tolist(), np.nan_to_num(wander).tolist()
+    rows = zip(by_device, map(listed, means), *widths, frames, strict=True)
     return replace(
         kind,
-        profiles=[Profile(name, listed(mean), *rest) for name, mean, *rest in rows],
+        profiles=[Profile(*row) for row in rows],
         weights=np.where(np.isnan(set_weights), weights, set_weights).tolist(),
     )
+
+
+def in_its_frame(enrolment: Enrolment, places: Places, tuning: Tuning) -> Enrolment:
+    """With its carrier as the frame's first run would have heard it."""
+    carrier, *others = enrolment.mean
+    term = tuning.hertz(places[enrolment.heard_in].ppm)
+    return replace(enrolment, mean=[None if carrier is None else carrier - term, *others])
 
 
 def listed(values: np.ndarray) -> list[float | None]:

@@ -16,6 +16,7 @@ from .kind import Enrolment, Kind, Reader
 from .membership import enrolment_of
 from .readings import Family, KindReadings, wrapped
 from .robust import largest_group, median
+from .runs import places_of
 from .scatter import with_profiles
 from .template.reader import TemplateReader
 from .traits import Tuning
@@ -72,7 +73,9 @@ class Sorter:
             waiting = self._found_kind(group, heard) + [
                 voice for voice, is_in in zip(waiting, alike, strict=True) if not is_in
             ]
-        self.kinds = [with_profiles(kind, self.tuning) for kind in self.kinds if kind.enrolments]
+        kinds = [kind for kind in self.kinds if kind.enrolments]
+        places = places_of(kinds, self.tuning)
+        self.kinds = [with_profiles(kind, places, self.tuning) for kind in kinds]
         for place, kind in enumerate(self.kinds):
             if not kind.name:
                 taken = {each.name for each in self.kinds}
@@ -181,21 +184,26 @@ class Sorter:
     ) -> list[Enrolment]:
         sound = np.flatnonzero(read.is_sound)
         runs = places_by(heard.runs[sound])
-        largest = max(runs, key=lambda run: len(runs[run]))
+        by_size = sorted(runs, key=lambda run: -len(runs[run]))
+        largest = {run.receiver: run for run in reversed(by_size)}
         names = [
-            run if len(runs[run]) >= _FEWEST_IN_A_RUN else largest for run in heard.runs[sound]
+            run if len(runs[run]) >= _FEWEST_IN_A_RUN else largest[run.receiver]
+            for run in heard.runs[sound]
         ]
         enrolments, set_aside = [], voice.others + len(heard) - len(sound)
         for run, own in places_by(names).items():
             rows = sound[own]
             some = read._replace(values=read.values[rows], variances=read.variances[rows])
             if enrolment := enrolment_of(kind, heard[rows], some, self.tuning):
-                more = set_aside * (run == largest)
-                enrolments.append(replace(enrolment, run=run, set_aside=enrolment.set_aside + more))
+                more = set_aside * (run == by_size[0])
+                enrolments.append(
+                    replace(enrolment, run=run.name, set_aside=enrolment.set_aside + more)
+                )
             else:
                 self.troubles[voice.device] = (
-                    f"the {len(rows)} bursts of device '{voice.device}' in run '{run}' seem to "
-                    "come from several transmitters; record it alone, or give each its own folder"
+                    f"the {len(rows)} bursts of device '{voice.device}' in run '{run.name}' seem "
+                    "to come from several transmitters; record it alone, or give each its own "
+                    "folder"
                 )
         return enrolments
 

@@ -46,6 +46,8 @@ class Trait:
     # What it counts for where the enrolled devices agree on it, since strangers may not.
     least_weight: float = 0.03
     measured_as: str | None = None  # its field in a burst's `modulation`
+    # The share of its measuring error's variance that a channel makes, and averaging leaves.
+    lasting_error: float = 0
 
     def scale(self, sample_rate: float) -> float:
         """From samples, or cycles per sample, to its unit."""
@@ -53,7 +55,7 @@ class Trait:
 
 
 def _relative_to_template(name: str) -> Trait:
-    return Trait(name, "deviations", Deviation(0.2), Deviation(1))
+    return Trait(name, "deviations", Deviation(0.2), Deviation(1), lasting_error=0.5)
 
 
 # Its drift is a plain crystal's: oscillators.py has the other classes.

@@ -71,6 +71,7 @@ def monitor(
         live=source.is_live,
         receivers=() if any_receiver else source.receivers,
         save_strangers=save_strangers,
+        runs=source.runs,
     )
     for block in subscribers:
         for port in PORT, HEALTH_PORT:

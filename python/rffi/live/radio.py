@@ -4,7 +4,8 @@
 import logging
 from abc import ABC, abstractmethod
 
-from gnuradio import gr
+from gnuradio import blocks, gr
+from msgspec.structs import replace
 
 from ..errors import SettingError, SourceError
 from ..receiver import Receiver, is_another
@@ -36,9 +37,12 @@ class Radio(ABC):
     def source(self, request: Request) -> Source:
         if not (frequency := request.frequency or request.like.frequency):
             raise SettingError("the frequency to tune to is not known; give --frequency")
-        wanted_rate = request.rate()
+        wanted_rate, ppm = request.rate(), self._ppm(request)
+        # Few drivers take a correction, and RTL-SDR's only whole ppm. Any can be tuned aside.
+        fastness = 1 + 1e-6 * (ppm or 0)
         try:
-            sample_rate, tuned_to = self.tune(wanted_rate, frequency)
+            sample_rate, tuned_to = self.tune(wanted_rate, frequency / fastness)
+            tuned_to *= fastness
             antenna, gain_db = self._antenna_and_gain(request)
             antenna = self.listen(antenna, gain_db)
         except SettingError:
@@ -52,7 +56,7 @@ class Radio(ABC):
             raise SourceError(
                 f"{self.identity}: it cannot tune to {hertz(frequency)}, only to {hertz(tuned_to)}"
             )
-        receiver = Receiver(self.identity.driver, self.identity.serial, antenna or None, gain_db)
+        receiver = replace(self.identity, antenna=antenna or None, gain_db=gain_db, ppm=ppm)
         log.info(
             "Receiving %s at %s with %s.",
             hertz(sample_rate, "S/s"),
@@ -63,7 +67,13 @@ class Radio(ABC):
             log.warning("That is another receiver than before: %s.", request.like.receivers[-1])
         self.block.set_min_output_buffer(0, _BUFFER_SAMPLES)
         self.block.set_max_noutput_items(packet_samples(sample_rate))
-        return Source(str(receiver), [self.block], sample_rate, tuned_to, [receiver], is_radio=True)
+        stream = [self.block, _without_frequency_tags()] if ppm else [self.block]
+        return Source(str(receiver), stream, sample_rate, tuned_to, [receiver], is_radio=True)
+
+    def _ppm(self, request: Request) -> float | None:
+        """As asked, or else as this very radio was set: each has an error of its own."""
+        remembered = [known.ppm for known in request.like.receivers if self.identity.may_be(known)]
+        return (remembered[-1] if remembered and request.ppm is None else request.ppm) or None
 
     def _antenna_and_gain(self, request: Request) -> tuple[str | None, float]:
         """As asked; else as this radio, or one of its kind, was set; else the middle gain."""
@@ -84,6 +94,13 @@ class Radio(ABC):
                 f"the gain is {request.gain_db:g} dB, but {self.identity} has {low:g} to {high:g}"
             )
         return request.antenna or antenna, gain_db if request.gain_db is None else request.gain_db
+
+
+def _without_frequency_tags() -> gr.basic_block:
+    """They have the frequency that the driver was given, which would undo the correction."""
+    gate = blocks.tag_gate(gr.sizeof_gr_complex)
+    gate.set_single_key("rx_freq")
+    return gate
 
 
 def one_line(error: Exception) -> str:

@@ -21,6 +21,7 @@ log = logging.getLogger(__name__)
 
 _TICK_SECONDS = 0.2
 _SILENT_SECONDS = 5
+_MOST_PPM = 1000
 
 
 def packet_samples(sample_rate: float) -> int:
@@ -54,11 +55,16 @@ class Request:
     frequency: float | None
     gain_db: float | None
     antenna: str | None
+    ppm: float | None
     raw_format: str | None
     like: Setup
 
     def __post_init__(self) -> None:
         require_positive(self.sample_rate, self.frequency)
+        if self.ppm is not None and not abs(self.ppm) <= _MOST_PPM:
+            raise SettingError(
+                f"the correction is {self.ppm:g} ppm, but must be within {_MOST_PPM} ppm of 0"
+            )
 
     def rate(self) -> float:
         if rate := self.sample_rate or self.like.sample_rate:
@@ -75,6 +81,7 @@ class Source:
     receivers: Sequence[Receiver | None] = ()  # the radio, or that of each recording
     is_live: bool = True
     is_radio: bool = False
+    runs: Sequence[str] = ()  # that of each recording
 
     def feed(self, sink: gr.basic_block, runner: Runner) -> Generator[Verdicts | None, None, None]:
         """Run this source into `sink`. Yields each batch of verdicts, and None in lulls."""

@@ -21,17 +21,19 @@ def open_source(
     frequency: float | None = None,
     gain_db: float | None = None,
     antenna: str | None = None,
+    ppm: float | None = None,
     raw_format: str | None = None,
 ) -> Source:
     """Open `uhd[:ARGS]`, `soapy[:ARGS]`, `zmq:ADDRESS` or a recording's path.
 
     A radio is set as the keywords say, and otherwise as it was for `like`. For the other
-    sources, the keywords supply what the samples do not say.
+    sources, the keywords supply what the samples do not say. `ppm` is the error of a radio's
+    oscillator, which is positive for a fast one.
     """
-    request = Request(sample_rate, frequency, gain_db, antenna, raw_format, Setup.of(like))
+    request = Request(sample_rate, frequency, gain_db, antenna, ppm, raw_format, Setup.of(like))
     kind, _, arguments = spec.partition(":")
-    if kind not in ("uhd", "soapy") and (gain_db is not None or antenna is not None):
-        raise SettingError(f"{spec} is not a radio; drop --gain and --antenna")
+    if kind not in ("uhd", "soapy") and (gain_db, antenna, ppm) != (None, None, None):
+        raise SettingError(f"{spec} is not a radio; drop --gain, --antenna and --ppm")
     try:
         if kind == "uhd":
             from .uhd_radio import UhdRadio
@@ -72,5 +74,11 @@ def _paced_recordings(path: str, request: Request) -> Source:
     throttle.set_max_noutput_items(packet_samples(rate))
     receivers = [recording.receiver for recording in recordings]
     return Source(
-        path, [recording_source(recordings), throttle], rate, None, receivers, is_live=False
+        path,
+        [recording_source(recordings), throttle],
+        rate,
+        None,
+        receivers,
+        is_live=False,
+        runs=[recording.run for recording in recordings],
     )

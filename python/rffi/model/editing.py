@@ -13,9 +13,10 @@ from ..errors import ModelError, RecordingError, SettingError
 from ..fingerprint.heard import Heard
 from ..fingerprint.kind import Enrolment, Kind
 from ..fingerprint.rule import FingerprintRule
-from ..fingerprint.scatter import with_profiles
+from ..fingerprint.runs import Places, places_of
+from ..fingerprint.scatter import in_its_frame, with_profiles
 from ..fingerprint.sorting import Sorter
-from ..receiver import is_another
+from ..receiver import distinct
 from ..recordings import Recording, at_model_rate, labelled
 from ..recordings.collecting import Burst, collect
 from ..training.job import silent_devices
@@ -59,8 +60,11 @@ def enroll(model: str | os.PathLike | Model, recordings: Sequence[Recording]) ->
     )
     edges = *card.band_edges, *occupied_band((bursts[name] for name in added), card.sample_rate)
     band = min(edges), max(edges)
+    receivers = distinct([*card.receivers, *(each.receiver for each in fresh)])
     return model.with_card(
-        replace(card, devices=rule.devices, rule=rule, training=training, band=band)
+        replace(
+            card, devices=rule.devices, rule=rule, training=training, band=band, receivers=receivers
+        )
     )
 
 
@@ -103,11 +107,6 @@ def _fresh_recordings(model: Model, recordings: Sequence[Recording]) -> list[Rec
     card, fresh = model.card, []
     known = set(card.training.recording_digests)
     for recording in at_model_rate(labelled(recordings), card.sample_rate, model.name):
-        if is_another(recording.receiver, card.receivers):
-            raise RecordingError(
-                f"{recording.path}: its receiver is {recording.receiver}, but that of "
-                f"{model.name} is {card.receivers[-1]}; record with that one"
-            )
         if recording.device in card.devices and recording.digest() in known:
             log.info("%s is in the model already, and is passed over.", recording.path)
         else:
@@ -149,11 +148,12 @@ def _with_bursts(
         kind.name: kind.enrolments[len(olds[kind.name].enrolments) if kind.name in olds else 0 :]
         for kind in sorter.kinds
     }
+    places = places_of(sorter.kinds, rule.tuning)
     strays = {
         name: f"{bursts[name][0].path}: these bursts lie {distance:.0f} deviations from the "
         f"enrolled '{name}'; check the folder's name or, if the device has changed, revoke it first"
         for kind in rule.kinds
-        for name, distance in _distances_from_themselves(kind, added[kind.name], rule)
+        for name, distance in _distances_from_themselves(kind, added[kind.name], places, rule)
         if distance > _FARTHEST_RUN
     }
     # A revoked name that is enrolled again starts afresh.
@@ -163,24 +163,27 @@ def _with_bursts(
         old = olds[kind.name].enrolments if kind.name in olds else []
         enrolments = [each for each in old if each.device not in returning]
         enrolments += [each for each in added[kind.name] if each.device not in strays]
-        if old and enrolments == old:
-            kinds.append(olds[kind.name])
-        elif enrolments:
-            kinds.append(with_profiles(replace(kind, enrolments=enrolments), rule.tuning))
+        if enrolments:
+            kinds.append(replace(olds.get(kind.name, kind), enrolments=enrolments))
+    places = places_of(kinds, rule.tuning)
+
+    def is_as_it_was(kind: Kind) -> bool:
+        runs = {each.heard_in for each in kind.enrolments}
+        return kind == olds.get(kind.name) and all(places[r] == rule.places[r] for r in runs)
+
+    kinds = [k if is_as_it_was(k) else with_profiles(k, places, rule.tuning) for k in kinds]
     enrolled = {each.device for own in added.values() for each in own}.difference(strays)
     return kinds, enrolled, sorter.troubles | strays
 
 
 def _distances_from_themselves(
-    kind: Kind, added: list[Enrolment], rule: FingerprintRule
+    kind: Kind, added: list[Enrolment], places: Places, rule: FingerprintRule
 ) -> Iterator[tuple[str, float]]:
     """Of each new run of a device that the kind has, in deviations."""
     enrolled = set(rule.devices)
-    places = {p.device: place for place, p in enumerate(kind.profiles) if p.device in enrolled}
+    profiles = {p.device: place for place, p in enumerate(kind.profiles) if p.device in enrolled}
     for each in added:
-        if each.device in places:
-            mean = np.array(each.mean, float)
-            yield (
-                each.device,
-                float(kind.deviations_from(places[each.device], mean, rule.sample_rate)),
-            )
+        if each.device in profiles:
+            mean = np.array(in_its_frame(each, places, rule.tuning).mean, float)
+            distance = kind.deviations_from(profiles[each.device], mean, rule.sample_rate)
+            yield each.device, float(distance)

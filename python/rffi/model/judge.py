@@ -3,7 +3,7 @@
 
 The flowgraph, `evaluate` and training's checks all pass these stages:
 
-    screen the set-up -> kind and traits, or features -> decide -> number the strangers
+    screen the set-up -> kind and traits, or features -> track -> decide -> number the strangers
 """
 
 import math
@@ -14,49 +14,66 @@ import numpy as np
 
 from ..bursts import Bursts
 from ..decision import Decision
-from ..fingerprint.readings import NO_KIND
+from ..fingerprint.readings import UNTRACKED, Attribution
 from ..fingerprint.rule import FingerprintRule
-from ..receiver import Receiver, is_another
+from ..fingerprint.tracking import Tracking
+from ..receiver import Run, is_another
 from ..tuning import frequencies_differ, rate_suffices, rates_agree
 from .file import Model
-from .strangers import Strangers
 from .verdicts import Verdicts
 
 Doubts = list[tuple[str, np.ndarray]]  # each reason for `unsure`, and the bursts that it holds for
 
 
 class Judge:
-    """`receivers` has that of each recording, or the one of a stream, where they are known."""
+    """`runs` has that of each recording, or the one of a stream. Each is judged afresh."""
 
-    def __init__(self, model: Model, receivers: Sequence[Receiver | None] = ()) -> None:
-        self.model, self._receivers, self._strangers = model, receivers, Strangers()
+    def __init__(self, model: Model, runs: Sequence[Run] = ()) -> None:
+        self._runs = runs or [Run()]
+        self._tracking: Tracking | None = None
         self.change_model(model)
 
     def change_model(self, model: Model) -> None:
-        """Enrolling and revoking keep the kinds' readers, and so the strangers' numbers."""
-        old, new = (
-            [kind.reader for kind in getattr(m.card.rule, "kinds", [])] for m in (self.model, model)
-        )
-        if old != new[: len(old)]:
-            self._strangers.forget()
+        rule, known = model.card.rule, model.card.receivers
+        if not isinstance(rule, FingerprintRule):
+            self._tracking = None
+        elif self._tracking:
+            self._tracking.enrol(rule, known)
+        else:
+            self._tracking = Tracking(rule, known, self._runs)
         self.model = model
-        others = [is_another(each, model.card.receivers) for each in self._receivers]
-        self._from_another_receiver = np.array(others or [False])
+        self._is_another_receiver = np.array([is_another(r.receiver, known) for r in self._runs])
+
+    @property
+    def receiver_ppm(self) -> float | None:
+        """The error of the receiver's oscillator that the latest burst was corrected for."""
+        return self._tracking.receiver_ppm if self._tracking else None
 
     @property
     def hears_only_other_receivers(self) -> bool:
-        return bool(self._from_another_receiver.all())
+        """Whose offsets have not been found."""
+        return bool(self._is_another_receiver.all()) and self.receiver_ppm is None
 
     def judge(self, bursts: Bursts) -> Verdicts:
         """There must be a burst or more."""
-        card, records, decision = self.model.card, bursts.records, self.model.decide(bursts)
+        card, records = self.model.card, bursts.records
+        is_elsewhere = self._is_another_receiver.take(records["recording"], mode="clip")
+        unmeasurable, unfit = self._screen(records, is_elsewhere), self._unfit(records)
+        decision = self._decide(bursts, unmeasurable + unfit)
         scores = decision.device_scores
-        unmeasurable = self._screen(records, scores)
-        unfit = unmeasurable + self._unfit(records, decision)
+        unmeasurable.append(("damaged", ~np.isfinite(scores).all(axis=1)))
+        unfit = [*unmeasurable, *unfit, *decision.unfit.items()]
         spoilt = list(decision.spoilt.items())
         accepted = scores.min(axis=1) <= card.rule.threshold
         in_doubt = [*spoilt, ("ambiguous", decision.is_close)]
-        doubts = unfit + [(reason, accepted & mask) for reason, mask in in_doubt]
+        tracked = np.full(len(bursts), UNTRACKED) if decision.tracked is None else decision.tracked
+        is_adrift = tracked["outcome"] == Attribution.ADRIFT
+        doubts = [
+            *unfit,
+            *((reason, accepted & mask) for reason, mask in in_doubt),
+            ("receiver", is_adrift & is_elsewhere & np.isnan(tracked["receiver"])),
+            ("drift", is_adrift),
+        ]
 
         holds = np.array([mask for _, mask in doubts])
         unsure, measured = holds.any(axis=0), ~holds[: len(unmeasurable)].any(axis=0)
@@ -65,19 +82,31 @@ class Judge:
         columns: dict[str, list[Any]] = {
             "status": _names(["unsure", "known", "unknown"], known + 2 * unknown, True),
             "reason": _names([reason for reason, _ in doubts], holds.argmax(axis=0), unsure),
-            "stranger": self._numbers_of(decision, unknown),
+            "stranger": self._numbers_of(tracked, records, unknown),
             "device": _names(card.devices, decision.nearest, known),
             "nearest": _names(card.devices, decision.nearest, measured),
             "score": _numbers(scores.min(axis=1)),
             "threshold": [card.rule.threshold] * len(bursts),
             **self._kinds_and_traits(decision, measured, ~holds[: len(unfit)].any(axis=0)),
+            "receiver_ppm": _numbers(0.0 - tracked["receiver"]),
             **_facts(records),
             "model_id": [self.model.id] * len(bursts),
         }
         is_sound = ~np.any([mask for _, mask in unfit + spoilt], axis=0)
         return Verdicts(columns, card.devices, scores, decision.fingerprints, is_sound)
 
-    def _screen(self, records: np.ndarray, scores: np.ndarray) -> Doubts:
+    def _decide(self, bursts: Bursts, doubts: Doubts) -> Decision:
+        """A burst that is not fit to judge must not move a track."""
+        if not self._tracking:
+            return self.model.decide(bursts)
+        # Damaged samples give NaN here, and then a verdict that says so.
+        with np.errstate(invalid="ignore", over="ignore", divide="ignore"):
+            found = self._tracking.rule.sort(bursts)
+            is_unfit = np.any([*(mask for _, mask in doubts), *found.unfit.values()], axis=0)
+            tracked = self._tracking.follow(found.readings, bursts.records, ~is_unfit)
+            return self._tracking.rule.decide_with(found, tracked)
+
+    def _screen(self, records: np.ndarray, is_elsewhere: np.ndarray) -> Doubts:
         """Faults of the set-up, which leave nothing to measure."""
         card, rates = self.model.card, records["window_rate"]
         tuned_to = math.nan if card.frequency is None else card.frequency
@@ -90,11 +119,12 @@ class Judge:
             ("rate", np.logical_not(rate_is_fine)),
             ("frequency", np.asarray(mistuned)),
             ("retuning", records["retuning"] > 0),
-            ("receiver", self._from_another_receiver.take(records["recording"], mode="clip")),
-            ("damaged", np.isnan(records["power_db"]) | ~np.isfinite(scores).all(axis=1)),
+            # Only tracking can find another receiver's offset.
+            ("receiver", is_elsewhere & (self._tracking is None)),
+            ("damaged", np.isnan(records["power_db"])),
         ]
 
-    def _unfit(self, records: np.ndarray, decision: Decision) -> Doubts:
+    def _unfit(self, records: np.ndarray) -> Doubts:
         card = self.model.card
         return [
             ("noise", np.isneginf(records["power_db"])),
@@ -102,24 +132,19 @@ class Judge:
                 "short",
                 records["window_samples"] < max(card.min_samples, card.windowing.window_length),
             ),
-            *decision.unfit.items(),
             (
                 "weak",
                 records["snr_db"] < (-math.inf if card.min_snr_db is None else card.min_snr_db),
             ),
         ]
 
-    def _numbers_of(self, decision: Decision, unknown: np.ndarray) -> list[int | None]:
-        """Only the default method's readings of two bursts can be compared."""
+    def _numbers_of(
+        self, tracked: np.ndarray, records: np.ndarray, unknown: np.ndarray
+    ) -> list[int | None]:
+        """A stranger's number is that of its track."""
         numbers: list[int | None] = [None] * len(unknown)
-        if (
-            isinstance(rule := self.model.card.rule, FingerprintRule)
-            and decision.readings
-            and unknown.any()
-        ):
-            readings = decision.readings[rows := np.flatnonzero(unknown)]
-            groups = np.where(readings.kinds == NO_KIND, -1 - readings.families, readings.kinds)
-            given = self._strangers.number(groups, readings.values, rule.precisions(readings))
+        if self._tracking and len(rows := np.flatnonzero(unknown)):
+            given = self._tracking.numbers(tracked[rows], records[rows])
             for row, number in zip(rows.tolist(), given, strict=True):
                 numbers[row] = number
         return numbers

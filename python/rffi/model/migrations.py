@@ -15,6 +15,7 @@ from ..fingerprint.rule import FingerprintRule
 from ..fingerprint.scatter import listed
 from ..fingerprint.template.alignment import ENVELOPE_FEATURES, Lags, Statistics
 from ..fingerprint.template.reader import Template, TemplateReader
+from ..receiver import Receiver, Run
 from .card import FORMAT_VERSION, Card
 from .network import Network
 
@@ -57,11 +58,11 @@ def _fingerprint_rule(card: _Json, network: Network) -> FingerprintRule:
         card["min_snr_db"],
         most_clipping=1.0,  # It did not record how its enrolment clipped.
     )
+    receivers = msgspec.convert(card.get("receivers", []), list[Receiver])
     enrolments, runs = [], dict[str, list[np.ndarray]]()
     for each in old["enrolments"] + old["revoked"]:
         mean, count = np.array(each["mean"], float) * units, each["count"]
         runs.setdefault(each["device"], []).append(mean)
-        spreads: list[list[float | None]] = [listed(0 * errors), listed(errors)]
         enrolments.append(
             Enrolment(
                 each["device"],
@@ -71,7 +72,9 @@ def _fingerprint_rule(card: _Json, network: Network) -> FingerprintRule:
                 1,
                 each["set_aside"],
                 listed(mean),
-                *spreads,
+                listed(0 * errors),
+                listed(errors),
+                Run.of("", receivers[0]).receiver if receivers else None,
             )
         )
     profiles = [
@@ -80,6 +83,7 @@ def _fingerprint_rule(card: _Json, network: Network) -> FingerprintRule:
             listed(np.ma.masked_invalid(own).mean(axis=0).filled(np.nan)),
             deviations.tolist(),
             errors.tolist(),
+            [0.0] * len(errors),
         )
         for name, own in runs.items()
     ]

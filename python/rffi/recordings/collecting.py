@@ -10,6 +10,7 @@ from pathlib import Path
 
 import numpy as np
 
+from ..receiver import Run
 from ..rffi_python import Channel
 from ..windowing import Windowing
 from .recording import Recording
@@ -25,7 +26,7 @@ _FEWEST_THINNED = 40  # bursts
 class Burst:
     windows: np.ndarray  # complex64 (n, window_length), end to end
     record: np.ndarray  # of shape (1,)
-    run: str
+    run: Run
     path: Path
 
 
@@ -43,7 +44,7 @@ class DeviceBursts:
     _stride: int = 1
     _samples_kept: int = 0
 
-    def add(self, windows: np.ndarray, record: np.ndarray, run: str, path: Path) -> None:
+    def add(self, windows: np.ndarray, record: np.ndarray, run: Run, path: Path) -> None:
         if self.found % self._stride == 0:
             self.bursts.append(Burst(windows.copy(), record.copy(), run, path))
             self._samples_kept += windows.size
@@ -65,7 +66,7 @@ def collect(
             recording = recordings[index := record["recording"][0]]
             if math.isfinite(record["power_db"][0]):
                 device = devices[recording.device]
-                device.add(windows, record, recording.run, recording.path)
+                device.add(windows, record, recording.heard_in, recording.path)
                 device.ended += len(windows) < windowing.max_windows
                 covered[index] += windows.size
             else:

@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 
 from ..errors import RecordingError, blaming
-from ..receiver import Receiver
+from ..receiver import Receiver, Run
 from .marks import Marks
 from .stores import CHUNK_SAMPLES, Reader, Store
 
@@ -53,6 +53,10 @@ class Recording:
     @property
     def data_path(self) -> Path:
         return self.store.path
+
+    @property
+    def heard_in(self) -> Run:
+        return Run.of(self.run, self.receiver)
 
     @property
     def sample_count(self) -> int:

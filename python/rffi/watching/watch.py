@@ -10,13 +10,14 @@ from typing import NamedTuple
 
 from ..decision import is_far
 from ..errors import SettingError
-from ..model.strangers import MOST_STRANGERS
+from ..rffi_python import MOST_TRACKS
 from .messages import Message
 
-_MOST_SUSPECTS = 4 * MOST_STRANGERS
+_MOST_SUSPECTS = MOST_TRACKS
 # Bursts just over the threshold are an enrolled device's own tail, unless they come at least
 # once for every so many of its accepted bursts.
 _MOST_ACCEPTED = 3
+_MAY_BE_NEAREST = "ambiguous", "drift"
 
 
 @dataclass(frozen=True)
@@ -87,7 +88,7 @@ class Watch:
         if verdict.get("status") == "known" and (device := verdict.get("device")):
             self._accepted[device] += 1
             self.heard_at[device] = now
-        elif verdict.get("reason") == "ambiguous" and verdict.get("nearest") in self.heard_at:
+        elif verdict.get("reason") in _MAY_BE_NEAREST and verdict.get("nearest") in self.heard_at:
             self.heard_at[verdict["nearest"]] = now  # It may well have been that device.
         if not (suspect := Suspect.of(verdict)):
             return []

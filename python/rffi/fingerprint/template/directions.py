@@ -20,6 +20,7 @@ from .alignment import SEARCH_GRID, Aligner, Lags, Statistics
 from .augmentation import HARDWARE_AXES, any_conditions, receiver_noise
 from .lags import choose_lags
 from .preamble import fit_leakage_reader
+from .prefix import fit_prefix_reader
 from .reader import Template
 from .sample import Change, copies, spread_over_devices
 
@@ -62,15 +63,22 @@ def fit_directions(
     noise = Bursts.of(
         list(receiver_noise((5 * len(some), shape[0] * shape[1]), rng).reshape(-1, *shape))
     )
-    leakage = fit_leakage_reader(heard, offsets + aligner.carrier, usable)
+    carriers = offsets + aligner.carrier
+    prefix = fit_prefix_reader(heard, lags, carriers)
+    leakage = fit_leakage_reader(
+        heard, prefix(heard.bursts, carriers) if prefix else carriers, usable
+    )
+    noise_weights, noise_bias = _fit_noise_test(
+        np.vstack([differences[::4], aligner(weak)[1]]), aligner(Statistics.of(noise, lags))[1]
+    )
     template = Template(
         aligner,
         leakage,
         [_listed(direction @ whitening) for direction in directions.values()],
         [_listed(probe) for probe in probes @ whitening],
-        *_fit_noise_test(
-            np.vstack([differences[::4], aligner(weak)[1]]), aligner(Statistics.of(noise, lags))[1]
-        ),
+        noise_weights,
+        noise_bias,
+        prefix,
     )
     return template, [
         CARRIER.name,

@@ -12,6 +12,7 @@ from ...decision import Matrix, Vector
 from ..readings import Family, KindReadings, Readings, wrapped
 from .alignment import Aligner
 from .leakage import LeakageReader
+from .prefix import PrefixReader
 
 # Ratios of noise to signal power, above that of the enrolment, at which traits were measured.
 ADDED_NOISE = 10 ** (np.arange(-30, 6, 5) / 10)
@@ -47,6 +48,7 @@ class Template(Struct, frozen=True, dict=True):
     misfit_probes: Matrix
     noise_weights: Vector
     noise_bias: float
+    prefix: PrefixReader | None = None
 
     @cached_property
     def _weights(self) -> np.ndarray:
@@ -58,6 +60,7 @@ class Template(Struct, frozen=True, dict=True):
         outputs = np.einsum("nd,od->no", differences, self._weights)
         noise, projected, probed = np.split(outputs, [1, 1 + len(self.projections)], axis=1)
         carriers = wrapped(offsets + self.aligner.carrier, 1)
+        carriers = self.prefix(bursts, carriers) if self.prefix else carriers
         leakage = [self.leakage(bursts, carriers)] if self.leakage else []
         traits = np.column_stack([carriers, *leakage, projected])
         read_share = np.ones_like(traits)
