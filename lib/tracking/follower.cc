@@ -3,7 +3,6 @@
 
 #include <algorithm>
 #include <tuple>
-#include <utility>
 
 namespace gr::rffi {
 
@@ -12,8 +11,8 @@ namespace {
 // Changes of rate, in ppm a burst. Each serves for a decade about itself.
 constexpr double rate_changes[] = { 0.003, 0.03, 0.3 };
 // Log odds: of a change at any one surprise, and of a challenger that is given up.
-const double prior = P("pr", -6), hopeless = -14;
-const uint64_t fewest_turns = P("ft", 5); // that must bear a change out
+constexpr double prior = -6, hopeless = -14;
+constexpr uint64_t fewest_turns = 3; // that must bear a change out
 constexpr size_t most_challengers = 6;
 
 } // namespace
@@ -40,7 +39,6 @@ std::pair<track_filter::offer, size_t> follower::hear(const sighting& burst,
     for (challenger& each : d_challengers) {
         const track_filter::offer own = each.filter.consider(burst, kind);
         const size_t own_place = each.filter.accept(own, burst, kind);
-        each.carrier_evidence += own.carrier_evidence;
         if (!own.is_repeat)
             each.lead += own.log_odds - to_beat.log_odds;
         const bool is_borne_out = each.filter.turns >= each.first_turn + fewest_turns;
@@ -51,7 +49,6 @@ std::pair<track_filter::offer, size_t> follower::hear(const sighting& burst,
     if (winner) {
         // The old leader may yet win the lead back.
         std::swap(leader, winner->filter);
-        carrier_evidence = std::exchange(winner->carrier_evidence, 0);
         winner->lead = 0;
         winner->first_turn = 0;
         for (challenger& each : d_challengers)

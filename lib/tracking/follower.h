@@ -25,14 +25,12 @@ public:
 
     track_filter leader;
     uint64_t changes_of_leader = 0;
-    double carrier_evidence = 0; //!< that the leader gathered as a challenger
 
 private:
     struct challenger {
         track_filter filter;
         double lead; //!< in log odds
         uint64_t first_turn, last_tick;
-        double carrier_evidence = 0;
     };
     std::vector<challenger> d_challengers;
     ration d_doubts{ 256, 256 };

@@ -9,10 +9,10 @@ namespace gr::rffi {
 
 namespace {
 
-const double memory = P("hm", 32), fewest = P("hf", 16); // bursts
+constexpr double memory = 32, fewest = 16; // bursts
 // Half of the distance between them, in deviations of a burst and of one half. The second
 // is 1.3 for one normal distribution, and 1.7 for an even one.
-const double least_size = P("hs", 1.5), least_ratio = P("hr", 2.2);
+constexpr double least_size = 1.5, least_ratio = 2.2;
 constexpr double most_lopsided = 0.6; // a track that lags has all bursts on one side
 
 double dot(const by_trait& a, const by_trait& b)

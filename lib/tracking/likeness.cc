@@ -7,10 +7,8 @@ namespace gr::rffi {
 
 namespace {
 
-// Of a kind's transmitters that are heard, this many are enrolled for each stranger.
-const double enrolled_odds = P("eo", 1);
 // A new battery, or a move from a room to a freezer: how often, and by how many ppm.
-const double jump_share = P("js", 0.05), jump_ppm = 3;
+constexpr double jump_share = 0.05, small_jump = 3, large_jump = 20;
 constexpr double ruled_out = 1e-3; // odds
 
 double normal(double gap, double variance)
@@ -38,9 +36,11 @@ double likeness::drifted(double receiver) const
 
 double likeness::jumped(double receiver) const
 {
-    const double wide = square(jump_ppm) + 4 * variance;
-    return (room > 0) * jump_share * other_odds *
-           normal(wrapped(gap - receiver, period), wide);
+    const auto by = [&](double ppm) {
+        return normal(wrapped(gap - receiver, period), square(ppm) + 4 * variance);
+    };
+    return (room > 0) * jump_share * vacancy * other_odds *
+           (by(small_jump) + by(large_jump) / 2);
 }
 
 std::vector<likeness> likenesses(const track& own, const kind_model& kind)
@@ -61,7 +61,8 @@ std::vector<likeness> likenesses(const track& own, const kind_model& kind)
     }
 
     std::vector<likeness> found;
-    const double prior = enrolled_odds / kind.devices.size();
+    // A transmitter of the kind is as likely enrolled as not.
+    const double prior = 1.0 / kind.devices.size();
     for (size_t d = 0; d < kind.devices.size(); d++) {
         const device_model& device = kind.devices[d];
         double squares = 0, log_narrowing = 0;

@@ -11,16 +11,18 @@ namespace {
 
 // A track within a device's limit has these odds at least, however crowded its kind is.
 // The limit is the user's to set, by the false-reject rate.
-const double accepted_odds = P("acc", 19);
+constexpr double accepted_odds = 19;
 constexpr double negligible = 0.02; // odds
 constexpr size_t most_rivals = 5;
 // A track that is heard this much less often than another may be its stray bursts.
 constexpr double stray_ratio = 5;
-const double apart =
-    P("apart", 3); // deviations of a device's bursts, between two transmitters
+constexpr double apart = 3; // deviations of a device's bursts, between two transmitters
 constexpr double most_seniority = 30;
-// A device that is heard alone may owe this many ppm to the receiver.
-constexpr double lone_reach = 15;
+// A device that is heard alone may owe between these many ppm to the receiver.
+constexpr double least_travel = 0.3, lone_reach = 15;
+// A name that has stood for this many bursts has these odds of standing on.
+constexpr uint64_t settled_bursts = 8;
+constexpr double settled_odds = 4;
 
 using candidates = std::array<candidate, belief::most_candidates>;
 
@@ -99,6 +101,22 @@ void keep(candidates& kept, candidate offered)
             std::swap(place, offered);
 }
 
+//! The prior of the devices that other tracks hold, by turns with this one, goes to the rest.
+void mark_vacancies(std::vector<likeness>& likes,
+                    const track& own,
+                    const std::vector<track>& tracks,
+                    const kind_model& kind)
+{
+    std::vector<bool> is_held(kind.devices.size());
+    for (const track& other : tracks)
+        if (other.kind == own.kind && &other != &own && other.last > own.born &&
+            other.held.result.outcome == attribution::named)
+            is_held[other.held.result.device] = true;
+    const double vacant = std::count(is_held.begin(), is_held.end(), false);
+    for (likeness& each : likes)
+        each.vacancy = is_held[each.device] ? 1 : is_held.size() / vacant;
+}
+
 struct posterior {
     int device = -1;
     double named = 0, stranger = 1;
@@ -140,7 +158,8 @@ void name_track(track& own,
                 const std::vector<receiver_term>& terms,
                 double moved)
 {
-    const std::vector<likeness> likes = likenesses(own, kind);
+    std::vector<likeness> likes = likenesses(own, kind);
+    mark_vacancies(likes, own, tracks, kind);
     const auto frame_of = [&](const likeness& each) {
         return size_t(kind.devices[each.device].frame);
     };
@@ -177,9 +196,9 @@ void name_track(track& own,
     }
 
     // The track's earlier bursts were the same transmitter's, and count still.
-    if (own.held.result.outcome == attribution::named && own.held.count >= P("hc", 8))
+    if (own.held.result.outcome == attribution::named && own.held.count >= settled_bursts)
         for (size_t n = 0; n < likes.size(); n++)
-            odds[n] *= likes[n].device == own.held.result.device ? P("hy", 4) : 1;
+            odds[n] *= likes[n].device == own.held.result.device ? settled_odds : 1;
 
     const posterior found = contest(own, tracks, kind, likes, odds);
     const auto best = std::find_if(likes.begin(), likes.end(), [&](const auto& each) {
@@ -200,9 +219,9 @@ void name_track(track& own,
         (best->fits(term.trusted) ||
          (best->drifted(term.trusted) + best->jumped(term.trusted)) * (1 - sure) >=
              as_stranger(term.trusted) * sure);
-    if (found.stranger >= (is_explained ? sure : P("str", 0.5))) {
+    if (found.stranger >= (is_explained ? sure : 0.5)) {
         if (held.first_name < 0 || term.is_confirmed || travelled > lone_reach ||
-            travelled < 0.3)
+            travelled < least_travel)
             held.result.outcome = attribution::stranger;
         return;
     }

@@ -5,6 +5,7 @@
 #include "likeness.h"
 
 #include <algorithm>
+#include <map>
 #include <numeric>
 #include <set>
 
@@ -16,7 +17,11 @@ constexpr double reach_ppm = 110;
 constexpr double finest_step = 0.01, coarsest_step = 0.1;
 constexpr size_t most_voters = 48, quantiles = 20;
 // That the receiver stepped between the last bursts of two tracks.
-const float step_chance = P("sc", 1e-3);
+constexpr float step_chance = 1e-3;
+// Usually all enrolled devices are on the air. So the odds of a device, over a stranger,
+// are taken to grow as the unclaimed ones run out: devices / (devices - taken), with
+// these two to keep the last of them finite.
+constexpr float usually_heard = 1.3, fewest_left = 0.1;
 
 struct prior {
     double still;  //!< it is where it was, as with a good reference
@@ -24,10 +29,7 @@ struct prior {
     double warmed; //!< within about 5 ppm, as a plain crystal
     double other;  //!< anywhere
 };
-const prior of_the_same{
-    1 - P("mv", 0.2), P("mv", 0.2) * .3, P("mv", 0.2) * .45, P("mv", 0.2) * .25
-},
-    of_another{ 0, 0.2, 0.3, 0.5 };
+constexpr prior of_the_same{ 0.8, 0.06, 0.09, 0.05 }, of_another{ 0, 0.2, 0.3, 0.5 };
 
 struct grid {
     double centre, step;
@@ -68,16 +70,18 @@ std::vector<float> prior_on(const grid& cells, const prior& shares)
     return masses;
 }
 
-//! The density of the voter's carrier in each cell: as a stranger's, or as any device's.
-ALSO_FOR_AVX2 void vote(const voter& one, const grid& cells, std::vector<float>& votes)
+/*!
+ * The density of the voter's carrier in each cell: as a stranger's, or as any device's.
+ * \p taken has how many of its kind's devices the earlier voters are there. It can only be
+ * one of the others, so a term that accounts for nearly all devices stands out.
+ */
+ALSO_FOR_AVX2 void vote(const voter& one,
+                        const grid& cells,
+                        std::vector<float>& taken,
+                        std::vector<float>& votes)
 {
     const kind_model& kind = *one.kind;
-    const float first = one.own->mean[0] - kind.traits[0].centre - cells.at(0);
-    const float step = cells.step;
-    const int count = votes.size();
-#pragma omp simd
-    for (int cell = 0; cell < count; cell++)
-        votes[cell] = stranger_density(first - cell * step, kind);
+    std::fill(votes.begin(), votes.end(), 0);
     const int turns = 2 * reach_ppm / kind.period;
     for (const likeness& device : one.devices) {
         const double nearest =
@@ -86,6 +90,17 @@ ALSO_FOR_AVX2 void vote(const voter& one, const grid& cells, std::vector<float>&
             near(cells, nearest + turn * kind.period, device.variance, [&](int cell) {
                 votes[cell] += device.drifted(cells.at(cell));
             });
+    }
+    const float first = one.own->mean[0] - kind.traits[0].centre - cells.at(0);
+    const float step = cells.step, devices = kind.devices.size();
+    const int count = votes.size();
+    const float all = std::max(devices - usually_heard, fewest_left);
+#pragma omp simd
+    for (int cell = 0; cell < count; cell++) {
+        const float left = devices - usually_heard - taken[cell];
+        const float as_device = votes[cell] * all / (left > fewest_left ? left : fewest_left);
+        votes[cell] = as_device + stranger_density(first - cell * step, kind);
+        taken[cell] += as_device / votes[cell];
     }
 }
 
@@ -203,32 +218,33 @@ receiver_term find_receiver_term(std::vector<const track*> tracks,
                                  double moved)
 {
     const std::vector<voter> voters = voters_of(tracks, enrolled, frame);
-    double tightest = square(2 * coarsest_step);
-    bool is_first = true;
-    double narrowest = 1;
+    double narrowest = square(reach_ppm); // of the variances
     for (const voter& one : voters)
-        for (const likeness& device : one.devices) {
-            tightest = std::min(tightest, device.variance);
-            narrowest = is_first ? device.variance : std::min(narrowest, device.variance);
-            is_first = false;
-        }
-    const double step = std::max(std::sqrt(tightest) / 2, finest_step);
+        for (const likeness& device : one.devices)
+            narrowest = std::min(narrowest, device.variance);
+    const double step = std::clamp(std::sqrt(narrowest) / 2, finest_step, coarsest_step);
     const bool is_another = std::isnan(expected);
     const grid cells{ (is_another ? 0 : expected) + moved, step, int(reach_ppm / step) };
 
     const std::vector<float> prior =
         prior_on(cells, is_another ? of_another : of_the_same);
     std::vector<float> masses = prior, votes(cells.size());
+    std::map<size_t, std::vector<float>> taken; // by kind
     for (const voter& one : voters) {
-        vote(one, cells, votes);
+        vote(one, cells, taken.try_emplace(one.own->kind, cells.size()).first->second, votes);
         weigh(masses, prior, votes);
     }
 
     receiver_term term{ quantiles_of(masses, cells), expected + moved, false };
+    // Terms that no voter can tell apart are one, and the smallest of them is given.
+    const auto has_period = [&](const voter& one) { return one.kind->period == voters[0].kind->period; };
+    if (!voters.empty() && std::all_of(voters.begin(), voters.end(), has_period))
+        for (auto& each : term.posterior)
+            each.value = cells.centre + wrapped(each.value - cells.centre, voters[0].kind->period);
     const auto [value, weight] = densest(term.posterior, 2 * std::sqrt(narrowest));
     if (!is_another && masses[cells.half] > 0.5)
         term.is_confirmed = witnesses(voters, term.trusted) >= 2;
-    else if (weight > P("cw", 0.5) && witnesses(voters, value) >= 2)
+    else if (weight > 0.5 && witnesses(voters, value) >= 2)
         term = { term.posterior, value, true };
     return term;
 }

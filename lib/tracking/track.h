@@ -9,11 +9,6 @@
 
 namespace gr::rffi {
 
-inline double P(const char* n, double d)
-{
-    const char* v = getenv(n);
-    return v ? atof(v) : d;
-}
 inline double square(double x) { return x * x; }
 
 inline double wrapped(double gap, double period)

@@ -8,17 +8,17 @@ namespace gr::rffi {
 namespace {
 
 // A track that is often heard outbids an outlier of its own, up to this many bursts.
-const uint64_t most_bid = P("mb", 30);
+constexpr uint64_t most_bid = 30;
 // At each of its bursts a track walks by this share of their scatter.
-const double walk = P("walk", 0.15);
+constexpr double walk = 0.25;
 constexpr double seconds_a_day = 86400;
 // The bursts that a kind's scatter counts for, and that a track's own is learned from.
 constexpr double assumed_bursts = 4, scatter_memory = 30;
 // Shares of the rate: its change in one burst, and the unevenness of the pauses.
-const double rate_walk = P("rw", 0.03), unevenness = P("un", 0.5);
+constexpr double rate_walk = 0.03, unevenness = 0.5;
 // One transmitter alone cannot show that the receiver moves. So that stands still when
 // no tracks have taken turns for this many bursts.
-const uint64_t longest_solo = P("solo", 4);
+constexpr uint64_t longest_solo = 8;
 constexpr double newcomers = 0.3; // the largest share of bursts that begin a track
 constexpr double surprising = 3, farthest = 7; // deviations
 
@@ -63,7 +63,7 @@ track_filter::offer track_filter::consider(const sighting& burst,
                                            const kind_model& kind) const
 {
     // A track bids its bursts. A newcomer may be any enrolled device, or a stranger.
-    const double newcomer_bid = P("nb0", 2) + P("nb", 1.5) * kind.devices.size();
+    const double newcomer_bid = 2 + 1.5 * kind.devices.size();
     struct bid {
         std::optional<size_t> place;
         double odds, carrier_squares;

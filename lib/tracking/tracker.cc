@@ -29,6 +29,9 @@ public:
         is_raised = d_sum >= alarm || (is_raised && d_sum > 0);
     }
 
+    //! Lets a few bursts lower it.
+    void reopen() { d_sum = std::min(d_sum, 2.0); }
+
     bool is_raised = false;
 
 private:
@@ -173,9 +176,9 @@ tracker::hear(size_t kind, const double* values, const double* errors, double se
     const auto [offer, place] = now.tracks.hear(burst, model);
     track_filter& leader = now.tracks.leader;
     // Carriers that seemed scattered may have been running with the receiver.
-    if (now.tracks.changes_of_leader != leaders_before &&
-        now.tracks.carrier_evidence > P("rs", 3))
-        std::fill(now.scattered.begin(), now.scattered.end(), scatter_test());
+    if (now.tracks.changes_of_leader != leaders_before)
+        for (scatter_test& each : now.scattered)
+            each.reopen();
     if (now.is_review_due(burst, leader.tracks[place]))
         now.review();
 
