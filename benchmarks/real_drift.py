@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 """Real transmitters, with their samples shifted as a moved or warming receiver would shift them.
 
-Usage: real_drift.py DATA_FOLDER [household] [tpms] [freezer]
+Usage: real_drift.py DATA_FOLDER [household] [tpms] [jumps] [freezer]
 """
 
 import itertools
@@ -10,6 +10,7 @@ import sys
 import tempfile
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 import numpy as np
@@ -23,7 +24,7 @@ from gnuradio.rffi.watching import AlertRules, Watch
 from household import RATE, halves, model_of, outcomes, samples_of
 from real_recordings import decoded_packets, tpms_division
 
-FREQUENCY = 433.92e6
+FREQUENCY, JUMP_PPM = 433.92e6, 3
 CASES: dict[str, Callable[[float], float]] = {
     "steady": lambda share: 0,
     **{f"moved {ppm:+g} ppm": lambda share, ppm=ppm: ppm for ppm in (*MOVES, -5, -50)},
@@ -37,17 +38,24 @@ def dealt(by_device: Iterable[list[Recording]]) -> list[Recording]:
     return [each for _, each in sorted(places, key=lambda pair: pair[0])]
 
 
-def shifted(recordings: list[Recording]) -> Iterator[tuple[str, list[Recording]]]:
+@contextmanager
+def moved(recordings: list[Recording], ppms: Iterable[float]) -> Iterator[list[Recording]]:
     """The receiver's own DC offset stays where it is."""
+    with tempfile.TemporaryDirectory() as scratch:
+        for place, (recording, ppm) in enumerate(zip(recordings, ppms, strict=True)):
+            x, hertz = samples_of(recording), 1e-6 * FREQUENCY * ppm
+            (folder := Path(scratch, recording.device)).mkdir(exist_ok=True)
+            samples = shift_frequency(x - x.mean(), hertz / RATE) + x.mean()
+            samples.astype(np.complex64).tofile(folder / f"{place}.cf32")
+        found = rffi.find_recordings(scratch, sample_rate=RATE, frequency=FREQUENCY)
+        yield sorted(found, key=lambda each: int(each.path.stem))
+
+
+def shifted(recordings: list[Recording]) -> Iterator[tuple[str, list[Recording]]]:
+    shares = np.arange(len(recordings)) / len(recordings)
     for name, ppm in CASES.items():
-        with tempfile.TemporaryDirectory() as scratch:
-            for place, recording in enumerate(recordings):
-                x, hertz = samples_of(recording), 1e-6 * FREQUENCY * ppm(place / len(recordings))
-                (folder := Path(scratch, recording.device)).mkdir(exist_ok=True)
-                moved = shift_frequency(x - x.mean(), hertz / RATE) + x.mean()
-                moved.astype(np.complex64).tofile(folder / f"{place}.cf32")
-            found = rffi.find_recordings(scratch, sample_rate=RATE, frequency=FREQUENCY)
-            yield name, sorted(found, key=lambda each: int(each.path.stem))
+        with moved(recordings, map(ppm, shares)) as tested:
+            yield name, tested
 
 
 def household(data: Path) -> None:
@@ -79,6 +87,19 @@ def tpms(data: Path) -> None:
     show_table(["tpms-vdo", *HEADINGS], rows)
 
 
+def jumps(data: Path) -> None:
+    """Each device in turn has jumped, and the others are where they were."""
+    first, later = halves(data / "ism-433")
+    model, recordings, rows = model_of(first, first), dealt(later.values()), []
+    for name in later:
+        with moved(recordings, [JUMP_PPM * (each.device == name) for each in recordings]) as tested:
+            pairs = zip(tested, outcomes(model, tested), strict=True)
+            own = Counter(outcome for each, outcome in pairs if each.device == name)
+        rows.append([name, own.total(), own[name], own["unsure"], own["unknown"]])
+    rows.append(["All", *np.sum([row[1:] for row in rows], axis=0).tolist()])
+    show_table([f"Jumped {JUMP_PPM} ppm", "Transmissions", "Named", "Unsure", "Unknown"], rows)
+
+
 def freezer(data: Path) -> None:
     """The thermometer is enrolled from its first 15 files, alone and with the household."""
     first, later = halves(data / "ism-433")
@@ -96,6 +117,6 @@ if __name__ == "__main__":
     if len(sys.argv) < 2:
         sys.exit(__doc__)
     logging.basicConfig(level=logging.ERROR)
-    for experiment in household, tpms, freezer:
+    for experiment in household, tpms, jumps, freezer:
         if experiment.__name__ in sys.argv[2:] or len(sys.argv) == 2:
             experiment(Path(sys.argv[1]))

@@ -94,3 +94,17 @@ def for_format_1(name):
         return np.concatenate([on_air([keyed(4, rng) for _ in range(10)], f) for f in offsets])
     scene = ToneScene(bursts=20)
     return np.concatenate([x for number in range(1, 6) for x, _ in scene.receive(number, 2)[:8]])
+
+
+def by_turns(senders, rounds, ppm=0.0, scene=SCENE, run=2):
+    """The senders' bursts in turn. `ppm` moves the carriers: one figure, or one for each burst."""
+    streams = {
+        number: replace(scene, bursts=rounds * list(senders).count(number)).receive(number, run)
+        for number in senders
+    }
+    waveform, parts = scene.waveform_of(1), []
+    for number, move in np.broadcast(list(senders) * rounds, ppm):
+        gap, burst = (next(streams[number])[0] for _ in range(2))
+        cycles = 1e-6 * move * waveform.frequency / waveform.sample_rate
+        parts += [gap, burst * np.exp(2j * np.pi * cycles * np.arange(len(burst)))]
+    return np.concatenate([*parts, gap]).astype(np.complex64)

@@ -4,6 +4,7 @@
 import json
 import re
 import signal
+from collections import Counter
 from datetime import datetime
 
 import numpy as np
@@ -120,30 +121,39 @@ def test_monitor_follows_a_retune_while_the_band_is_covered(recorded, another_da
     assert "Overflows: 0" in result.stderr
 
 
-def test_another_receiver_is_said_and_names_nobody_unless_trusted(recorded, another_day):
-    spec = another_day[0](serials="7")
-    result = monitored(recorded, spec)
-    assert "another receiver" in result.stderr
-    assert set(column(json_lines(result), "reason")) == {"receiver"}
-    assert "device-1" in column(json_lines(monitored(recorded, spec, "--any-receiver")), "device")
-
-
-def test_a_recording_from_another_receiver_names_nobody_and_is_not_enrolled(
-    recorded, another_day, tmp_path
+def test_another_receiver_names_nobody_until_its_offset_is_found_unless_trusted(
+    recorded, another_day
 ):
-    model = rffi.Model.load(recorded / "model.onnx")
-    source = rffi.open_source(another_day[0](serials="7"), model)
-    other = rffi.find_recordings(
-        rffi.record(source, tmp_path / "run", "new", seconds=0.05).writer.path
-    )
-    verdicts = list(
-        rffi.identify(model, other + rffi.find_recordings(recorded / "run" / "device-2"))
-    )
-    assert {v["reason"] for v in verdicts if v["recording"] == 0} == {"receiver"}
-    assert "device-2" in column(verdicts, "device")
-    assert "device-1" in column(list(rffi.identify(model, other, any_receiver=True)), "device")
-    with pytest.raises(rffi.RffiError, match="its receiver is rtlsdr 7"):
-        rffi.enroll(model, other)
+    result = monitored(recorded, another_day[0](serials="7", centre=FREQUENCY * (1 - 60e-6)))
+    verdicts = json_lines(result)
+    assert "another receiver" in result.stderr
+    assert set(column(verdicts[:10], "reason")) == {"receiver"}
+    assert set(column(verdicts[-100:], "device")) == {*ENROLLED, None}
+    assert verdicts[-1]["receiver_ppm"] == pytest.approx(60, abs=0.3)
+    trusted = monitored(recorded, another_day[0](serials="7"), "--any-receiver")
+    assert json_lines(trusted)[1]["device"] == "device-1"
+
+
+def test_a_correction_is_applied_and_is_remembered_for_that_radio_alone(model, tmp_path):
+    """The radio is 40.5 ppm fast, and one device by itself cannot show that."""
+    air = {"centre": FREQUENCY * (1 - 40.5e-6), "overflow_every": 100_000, "lose": 1000}
+    spec = f"soapy:{on_air(tmp_path / 'air.cf32', second_day(1, 40), **air)}"
+    recording = "record", "--source", spec, "--label", "device-1", "-o", tmp_path / "run"
+    result = rffi_command(*recording, *TUNING, "--ppm", 40.5, "--bursts", 30)
+    assert "corrected by 40.5 ppm" in result.stderr
+    [found] = rffi.find_recordings(tmp_path / "run")
+    assert found.receiver.ppm == 40.5
+    assert [each.frequency for each in found.captures[:2]] == pytest.approx([FREQUENCY] * 2, abs=1)
+    rffi.enroll(model, [found]).save(tmp_path / "model.onnx")
+
+    def devices(*options):
+        result = monitored(tmp_path, spec, *options, enough=lambda lines: len(lines) > 30)
+        return Counter(column(json_lines(result)[:30], "device"))
+
+    assert devices()["device-1"] > 25
+    assert devices("--ppm", 0)["device-1"] == 0
+    other = rffi.open_source(f"{spec},serials=7", rffi.Model.load(tmp_path / "model.onnx"))
+    assert other.receivers[0].ppm is None
 
 
 @pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM, signal.SIGKILL])
@@ -223,6 +233,8 @@ def test_a_radio_that_falls_silent_ends_the_command_and_keeps_the_recording(tmp_
         ({}, {"frequency": 7e9}, "cannot tune to 7000 MHz"),
         ({}, {"sample_rate": 1e6}, "Unsupported sample rate"),
         ({}, {"sample_rate": -1}, "must be a positive number"),
+        ({}, {"ppm": 2000}, "within 1000 ppm"),
+        ({}, {"ppm": float("nan")}, "within 1000 ppm"),
         ({}, {"gain_db": 41}, "has 0 to 40"),
         ({}, {"antenna": "C"}, "it has A, B"),
     ],

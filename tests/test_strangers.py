@@ -8,8 +8,8 @@ import sigmf
 from commands import json_lines, rffi_command
 from flowgraphs import column, verdicts_of
 from gnuradio import rffi
-from gnuradio.rffi.model.strangers import MOST_STRANGERS, Strangers
-from signals import SCENE, second_day, write
+from gnuradio.rffi.rffi_python import MOST_TRACKS, Fleet, KindModel, Tracker, TraitModel
+from signals import SCENE, by_turns, second_day, write
 
 
 def visits(senders, count):
@@ -31,19 +31,22 @@ def test_strangers_keep_their_numbers_when_they_return(model):
 
 
 def test_a_flood_of_passers_by_does_not_push_out_a_regular_or_keep_out_a_newcomer():
-    strangers = Strangers()
+    carrier = TraitModel(0, 1, 1, 0, 0, 0, 1e6, 1e6)
+    tracker = Tracker(Fleet([KindModel([carrier], [], 1e9)]), [0])
 
-    def number(*places):
-        values = np.array(places, float)[:, None]
-        return strangers.number(np.zeros(len(values), int), values, np.ones_like(values))
+    def tracks(*places):
+        values, zeros = np.array(places, float)[:, None], np.zeros(len(places))
+        return tracker.hear(zeros, values, 0 * values, zeros)["track"].tolist()
 
-    assert number(0, 1, 0) == [1, 1, 1]
-    flood = number(*range(100, 100_000, 100))
-    assert (flood, number(0.5)) == (list(range(2, 1001)), [1])
-    assert number(100) == [1001]
-    number(*np.repeat(range(-100, -100 * (2 * MOST_STRANGERS), -100), 3))
-    first, _, again = number(5e6, 6e6, 5e6)
+    assert tracks(0, 1, 0) == [1, 1, 1]
+    scattered = 100 * np.random.default_rng(0).permutation(np.arange(1, 10**5))
+    assert len({1, *tracks(*scattered[:3000])}) == 3001
+    assert tracks(0.5) == [1]
+    assert tracks(scattered[0])[0] > 3000
+    tracks(*np.repeat(-scattered[: 2 * MOST_TRACKS], 3))
+    first, _, again = tracks(5e7, 6e7, 5e7)
     assert first == again
+    assert len(tracker.tracks()) == MOST_TRACKS
 
 
 def test_a_saved_stranger_is_enrolled_and_then_known(model_path, tmp_path):
@@ -59,6 +62,13 @@ def test_a_saved_stranger_is_enrolled_and_then_known(model_path, tmp_path):
     later = write(tmp_path / "later.cf32", second_day(5, 60)[-150_000:])
     verdicts = json_lines(rffi_command("identify", model, later, "--json"))[1:]
     assert set(column(verdicts, "device")) == {"bicycle"}
+
+
+def test_a_stranger_that_a_moved_receiver_saved_is_known_to_a_steady_one(model, tmp_path):
+    verdicts_of(model, by_turns([1, 2, 3, 4, 5], 30, 20), save_strangers=tmp_path)
+    [saved] = rffi.find_recordings(tmp_path)
+    verdicts = verdicts_of(rffi.enroll(model, [saved]), by_turns([1, 2, 3, 4, 5], 10, run=1))
+    assert set(column(verdicts[4::5], "device")) == {saved.device}
 
 
 def test_a_burst_is_saved_whole_however_the_stream_is_divided(model, tmp_path):

@@ -17,7 +17,8 @@ struct likeness {
     double period;
     double other_odds;
     double room; //!< what the other traits leave of the squared limit; may be negative
-    double vacancy = 1; //!< over 1 for a device that is missing while its fellows are heard
+    double vacancy =
+        1; //!< over 1 for a device that is missing while its fellows are heard
 
     bool fits(double receiver) const;
     double drifted(double receiver) const; //!< its density as the device, on a usual day

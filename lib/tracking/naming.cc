@@ -4,6 +4,7 @@
 #include "likeness.h"
 
 #include <algorithm>
+#include <set>
 
 namespace gr::rffi {
 
@@ -20,6 +21,7 @@ constexpr double apart = 3; // deviations of a device's bursts, between two tran
 constexpr double most_seniority = 30;
 // A device that is heard alone may owe between these many ppm to the receiver.
 constexpr double least_travel = 0.3, lone_reach = 15;
+constexpr double least_vacancy = 2; // at which a device is missed
 // A name that has stood for this many bursts has these odds of standing on.
 constexpr uint64_t settled_bursts = 8;
 constexpr double settled_odds = 4;
@@ -101,20 +103,31 @@ void keep(candidates& kept, candidate offered)
             std::swap(place, offered);
 }
 
-//! The prior of the devices that other tracks hold, by turns with this one, goes to the rest.
+/*!
+ * A device that is missing while its fellows are heard has more likely jumped than fallen
+ * silent. So the prior of the devices that other tracks hold, by turns with this one,
+ * goes to the rest: within the kind or, if that gives more, within the whole fleet.
+ */
 void mark_vacancies(std::vector<likeness>& likes,
                     const track& own,
                     const std::vector<track>& tracks,
-                    const kind_model& kind)
+                    const fleet& enrolled)
 {
-    std::vector<bool> is_held(kind.devices.size());
+    std::set<std::pair<size_t, int>> held;
     for (const track& other : tracks)
-        if (other.kind == own.kind && &other != &own && other.last > own.born &&
+        if (&other != &own && other.last > own.born &&
             other.held.result.outcome == attribution::named)
-            is_held[other.held.result.device] = true;
-    const double vacant = std::count(is_held.begin(), is_held.end(), false);
+            held.emplace(other.kind, other.held.result.device);
+    const double in_kind = enrolled.kinds[own.kind].devices.size();
+    const double held_in_kind = std::count_if(
+        held.begin(), held.end(), [&](auto each) { return each.first == own.kind; });
+    double in_fleet = 0;
+    for (const kind_model& kind : enrolled.kinds)
+        in_fleet += kind.devices.size();
     for (likeness& each : likes)
-        each.vacancy = is_held[each.device] ? 1 : is_held.size() / vacant;
+        if (!held.count({ own.kind, each.device }))
+            each.vacancy = std::max(in_kind / (in_kind - held_in_kind),
+                                    in_fleet / (in_fleet - held.size()));
 }
 
 struct posterior {
@@ -154,12 +167,13 @@ posterior contest(track& own,
 
 void name_track(track& own,
                 const std::vector<track>& tracks,
-                const kind_model& kind,
+                const fleet& enrolled,
                 const std::vector<receiver_term>& terms,
                 double moved)
 {
+    const kind_model& kind = enrolled.kinds[own.kind];
     std::vector<likeness> likes = likenesses(own, kind);
-    mark_vacancies(likes, own, tracks, kind);
+    mark_vacancies(likes, own, tracks, enrolled);
     const auto frame_of = [&](const likeness& each) {
         return size_t(kind.devices[each.device].frame);
     };
@@ -219,7 +233,8 @@ void name_track(track& own,
         (best->fits(term.trusted) ||
          (best->drifted(term.trusted) + best->jumped(term.trusted)) * (1 - sure) >=
              as_stranger(term.trusted) * sure);
-    if (found.stranger >= (is_explained ? sure : 0.5)) {
+    const bool is_missed = best != likes.end() && best->vacancy >= least_vacancy;
+    if (found.stranger >= (is_explained || is_missed ? sure : 0.5)) {
         if (held.first_name < 0 || term.is_confirmed || travelled > lone_reach ||
             travelled < least_travel)
             held.result.outcome = attribution::stranger;

@@ -16,7 +16,7 @@ inline constexpr double sure = 0.8;
  */
 void name_track(track& own,
                 const std::vector<track>& tracks,
-                const kind_model& kind,
+                const fleet& enrolled,
                 const std::vector<receiver_term>& terms,
                 double moved);
 

@@ -72,8 +72,8 @@ std::vector<float> prior_on(const grid& cells, const prior& shares)
 
 /*!
  * The density of the voter's carrier in each cell: as a stranger's, or as any device's.
- * \p taken has how many of its kind's devices the earlier voters are there. It can only be
- * one of the others, so a term that accounts for nearly all devices stands out.
+ * \p taken has how many of its kind's devices the earlier voters are there. It can only
+ * be one of the others, so a term that accounts for nearly all devices stands out.
  */
 ALSO_FOR_AVX2 void vote(const voter& one,
                         const grid& cells,
@@ -98,7 +98,8 @@ ALSO_FOR_AVX2 void vote(const voter& one,
 #pragma omp simd
     for (int cell = 0; cell < count; cell++) {
         const float left = devices - usually_heard - taken[cell];
-        const float as_device = votes[cell] * all / (left > fewest_left ? left : fewest_left);
+        const float as_device =
+            votes[cell] * all / (left > fewest_left ? left : fewest_left);
         votes[cell] = as_device + stranger_density(first - cell * step, kind);
         taken[cell] += as_device / votes[cell];
     }
@@ -231,16 +232,22 @@ receiver_term find_receiver_term(std::vector<const track*> tracks,
     std::vector<float> masses = prior, votes(cells.size());
     std::map<size_t, std::vector<float>> taken; // by kind
     for (const voter& one : voters) {
-        vote(one, cells, taken.try_emplace(one.own->kind, cells.size()).first->second, votes);
+        vote(one,
+             cells,
+             taken.try_emplace(one.own->kind, cells.size()).first->second,
+             votes);
         weigh(masses, prior, votes);
     }
 
     receiver_term term{ quantiles_of(masses, cells), expected + moved, false };
     // Terms that no voter can tell apart are one, and the smallest of them is given.
-    const auto has_period = [&](const voter& one) { return one.kind->period == voters[0].kind->period; };
+    const auto has_period = [&](const voter& one) {
+        return one.kind->period == voters[0].kind->period;
+    };
     if (!voters.empty() && std::all_of(voters.begin(), voters.end(), has_period))
         for (auto& each : term.posterior)
-            each.value = cells.centre + wrapped(each.value - cells.centre, voters[0].kind->period);
+            each.value =
+                cells.centre + wrapped(each.value - cells.centre, voters[0].kind->period);
     const auto [value, weight] = densest(term.posterior, 2 * std::sqrt(narrowest));
     if (!is_another && masses[cells.half] > 0.5)
         term.is_confirmed = witnesses(voters, term.trusted) >= 2;

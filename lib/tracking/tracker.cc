@@ -130,7 +130,7 @@ const tracked& tracker::state::belief_in(track& own)
         std::vector<receiver_term> now;
         for (const receiver_term& term : terms)
             now.push_back(term.plus(leader.moved));
-        name_track(own, leader.tracks, kind, now, leader.moved);
+        name_track(own, leader.tracks, *enrolled, now, leader.moved);
         held.result.receiver -= leader.moved;
     }
     held.count = own.count;

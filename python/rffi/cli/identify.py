@@ -39,12 +39,16 @@ def identify(
     verdicts = replay.identify(model, recordings, segment, any_receiver, save_strangers)
     if with_annotations:
         verdicts = annotate(verdicts, recordings, model.card.band_edges, model.card.frequency)
+    ppm = None
     for verdict in verdicts:
+        ppm = verdict["receiver_ppm"] if verdict["receiver_ppm"] is not None else ppm
         if not (as_json or statuses):
             print(line.format("status", "nearest", "score", "start", "samples", "SNR", "file"))
         statuses[verdict["status"]] += 1
         print(json.dumps(verdict) if as_json else line.format(*_cells(verdict)))
     note(f"Verdicts: {count_statuses(statuses)}. The threshold is {model.card.rule.threshold:.3g}.")
+    if ppm:
+        note(f"At the end, the receiver was {ppm:+.1f} ppm from where it was at enrolment.")
 
 
 def _cells(verdict: dict[str, Any]) -> list[object]:

@@ -103,14 +103,15 @@ class Tracking:
 
     def _expected(self, run: int) -> list[float]:
         """In each frame, the term that the run's receiver had at enrolment, or NaN."""
-        receiver, places = self._runs[run].receiver, self.rule.places
+        heard_in, places = self._runs[run], self.rule.places
+        receiver = heard_in.receiver
         terms = [math.nan] * (1 + max(place.frame for place in places.values()))
-        if not is_another(receiver, self._known):
-            own = [
-                each
-                for each in places
-                if receiver and each.receiver and receiver.may_be(each.receiver)
-            ]
-            for each in reversed(own or places):
-                terms[places[each].frame] = places[each].ppm
+        if is_another(receiver, self._known):
+            return terms
+        own = [r for r in places if receiver and r.receiver and receiver.may_be(r.receiver)]
+        # The last counts: that very run, or else the first with the same correction.
+        for each in sorted(
+            reversed(own or places), key=lambda r: (r == heard_in, r.receiver == receiver)
+        ):
+            terms[places[each].frame] = places[each].ppm
         return terms

@@ -84,7 +84,13 @@ def advice(card: Card) -> Iterator[str]:
                     "the set-up gives the devices away. Before you trust a test, swap the "
                     "devices' places and vary the gain."
                 )
-    if len(card.receivers) > 1:
+    if isinstance(rule, FingerprintRule):
+        if len({place.frame for place in rule.places.values()}) > 1:
+            yield (
+                "Some of the receivers heard no device in common, so their oscillators cannot be "
+                "compared. Record one device with all of them, and `enroll` that."
+            )
+    elif len(card.receivers) > 1:
         yield (
             f"The recordings are from {len(card.receivers)} receivers, whose oscillators differ. "
             "Unless each one heard every device, train a model for each."
@@ -139,7 +145,8 @@ def _on_kind(kind: Kind, rule: FingerprintRule) -> Iterator[str]:
     if _runs_differ_more_than_devices(kind):
         yield (
             "Each device differs more from run to run than from the other devices. If the devices "
-            "above are really runs, give --labels device/run; if not, the receiver has drifted."
+            "above are really runs, give --labels device/run. If not, the receiver has moved "
+            "between the runs, which tracking allows for."
         )
     is_strong = [weight >= _STRONG_WEIGHT for weight in kind.weights]
     if not any(is_strong):
@@ -159,8 +166,8 @@ def _on_kind(kind: Kind, rule: FingerprintRule) -> Iterator[str]:
 def _runs_differ_more_than_devices(kind: Kind) -> bool:
     by_device, by_run = defaultdict(list), defaultdict(list)
     for each in kind.enrolments:
-        by_device[each.device].append(each.mean[0] or 0)
-        by_run[each.run].append(each.mean[0] or 0)
+        by_device[each.device, each.receiver].append(each.mean[0] or 0)
+        by_run[each.heard_in].append(each.mean[0] or 0)
     between_runs, between_devices = (
         max(max(offsets) - min(offsets) for offsets in groups.values())
         for groups in (by_device, by_run)

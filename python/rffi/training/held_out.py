@@ -4,6 +4,7 @@
 from collections.abc import Callable
 
 import numpy as np
+from msgspec.structs import replace
 
 from ..bursts import Bursts
 from ..fingerprint.rule import FingerprintRule
@@ -23,9 +24,12 @@ _COLLAPSED = 0.9
 def judge_bursts(
     model: Model, bursts: list[Burst], windows: list[np.ndarray] | None = None
 ) -> Verdicts:
-    """`windows` takes the place of the bursts' own."""
+    """`windows` takes the place of the bursts' own. Each is then tracked by itself."""
     records = np.concatenate([burst.record for burst in bursts])
-    return Judge(model).judge(Bursts.of(windows or [burst.windows for burst in bursts], records))
+    records["recording"] = np.arange(len(bursts))
+    runs = [replace(b.run, name=str(n)) if windows else b.run for n, b in enumerate(bursts)]
+    heard = Bursts.of(windows or [burst.windows for burst in bursts], records)
+    return Judge(model, runs).judge(heard)
 
 
 def why_collapsed(model: Model, devices: ByDevice) -> str | None:
