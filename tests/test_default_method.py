@@ -265,3 +265,8 @@ def test_the_offsets_do_not_depend_on_where_the_middle_device_lies(tmp_path):
     assert {name: own["Offset, Hz"] for name, own in printed.items()} == pytest.approx(
         offsets, abs=200
     )
+
+
+def test_cyclic_prefixes_give_the_carrier_to_within_a_hundred_hertz(model):
+    offsets = [each["carrier_offset"] for each in named(model, first_day(1, 60), "traits")]
+    assert np.std(offsets) < 100

@@ -45,7 +45,7 @@ def on_a(tmp_path_factory):
 
 @pytest.mark.parametrize("together", [True, False], ids=["trained", "enrolled"])
 def test_receivers_that_share_a_device_name_each_others_devices(on_a, tmp_path, together):
-    on_b = recorded(tmp_path, "b", [3, 4])
+    on_b = recorded(tmp_path, "b", [3, 4], run=3)
     model = trained(on_a + on_b) if together else rffi.enroll(trained(on_a), on_b)
     assert [each.serial for each in model.card.receivers] == ["a", "b"]
     assert not [line for line in advice(model.card) if "receiver" in line]

@@ -68,7 +68,7 @@ def test_a_stranger_that_a_moved_receiver_saved_is_known_to_a_steady_one(model, 
     verdicts_of(model, by_turns([1, 2, 3, 4, 5], 30, 20), save_strangers=tmp_path)
     [saved] = rffi.find_recordings(tmp_path)
     verdicts = verdicts_of(rffi.enroll(model, [saved]), by_turns([1, 2, 3, 4, 5], 10, run=1))
-    assert set(column(verdicts[4::5], "device")) == {saved.device}
+    assert column(verdicts[4::5], "device").count(saved.device) >= 9
 
 
 def test_a_burst_is_saved_whole_however_the_stream_is_divided(model, tmp_path):

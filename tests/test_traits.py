@@ -227,3 +227,16 @@ def test_chirps_that_never_pause_give_no_wrong_names(tmp_path):
 
     model = train(tmp_path, {"a": stream(0), "b": stream(0.02)}, RATE)
     assert set(named(model, stream(0))) - {None} == {"a"}
+
+
+@pytest.mark.parametrize("leakage", [0.02, -0.03j])
+def test_a_chirp_shows_its_leakage_against_the_preamble(tmp_path, leakage):
+    rng = np.random.default_rng(0)
+
+    def bursts(count):
+        return [(lora(rng, 7, 4) + 0.3 * leakage) * np.exp(7j * n) for n in range(count)]
+
+    model = train(tmp_path, {"node": on_air(bursts(6), 0.05, -45)}, RATE)
+    read = named(model, on_air(bursts(6), 0.05, -45, seed=1), "traits")
+    mean = np.mean([each["leakage_i"] + 1j * each["leakage_q"] for each in read])
+    assert mean == pytest.approx(leakage, abs=0.005)

@@ -114,10 +114,13 @@ void mark_vacancies(std::vector<likeness>& likes,
                     const fleet& enrolled)
 {
     std::set<std::pair<size_t, int>> held;
-    for (const track& other : tracks)
+    for (const track& other : tracks) {
+        const tracked& result = other.held.result;
         if (&other != &own && other.last > own.born &&
-            other.held.result.outcome == attribution::named)
-            held.emplace(other.kind, other.held.result.device);
+            (result.outcome == attribution::named ||
+             result.outcome == attribution::ambiguous))
+            held.emplace(other.kind, result.device);
+    }
     const double in_kind = enrolled.kinds[own.kind].devices.size();
     const double held_in_kind = std::count_if(
         held.begin(), held.end(), [&](auto each) { return each.first == own.kind; });

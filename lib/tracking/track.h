@@ -49,6 +49,7 @@ struct track {
     double looseness = 1;    //!< its carrier's scatter, over that of its kind
     double origin;           //!< its first carrier, less the receiver's move until then
     uint64_t name;           //!< the tick at which it was made
+    uint64_t beside = 0;     //!< the name of a stranger that it may have strayed from
     uint64_t born, last, count = 1; //!< the ticks of its first and last bursts
     double seconds;                 //!< when it was last heard
     halves split;

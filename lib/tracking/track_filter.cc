@@ -20,6 +20,8 @@ constexpr double rate_walk = 0.03, unevenness = 0.5;
 // no tracks have taken turns for this many bursts.
 constexpr uint64_t longest_solo = 8;
 constexpr double newcomers = 0.3; // the largest share of bursts that begin a track
+constexpr double stray_odds =
+    1e-3; // above which a new track may be an outlier of an old one
 constexpr double surprising = 3, farthest = 7; // deviations
 
 //! The variance that a trait has gained since the track was last heard.
@@ -67,7 +69,7 @@ track_filter::offer track_filter::consider(const sighting& burst,
     struct bid {
         std::optional<size_t> place;
         double odds, carrier_squares;
-    } best{ {}, newcomer_bid, INFINITY }, second = best;
+    } best{ {}, newcomer_bid, INFINITY }, second = best, nearest{ {}, 0, 0 };
     double bids = newcomer_bid, odds = newcomer_bid, carrier_odds = newcomer_bid;
     for (size_t place = 0; place < tracks.size(); place++) {
         const track& own = tracks[place];
@@ -84,6 +86,8 @@ track_filter::offer track_filter::consider(const sighting& burst,
             log_odds += fit_of(own, t, burst, kind).log_odds;
         bid made{ place, prior * std::exp(log_odds), carrier.squares };
         odds += made.odds;
+        if (made.odds > nearest.odds)
+            nearest = made;
         if (made.odds > best.odds)
             std::swap(made, best);
         if (made.odds > second.odds)
@@ -91,6 +95,7 @@ track_filter::offer track_filter::consider(const sighting& burst,
     }
     return { best.place,
              second.place,
+             nearest.odds > stray_odds * newcomer_bid ? nearest.place : std::nullopt,
              best.odds / (best.odds + second.odds),
              std::log(odds / bids),
              std::log(newcomers + (1 - newcomers) * carrier_odds / bids),

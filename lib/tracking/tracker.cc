@@ -20,11 +20,17 @@ class scatter_test
 public:
     void hear(const track_filter::offer& made, attribution outcome)
     {
-        constexpr double alarm = 10, most = 30;
+        constexpr double alarm = 10, most = 30, plain = 2;
+        const bool is_named = outcome == attribution::named;
+        // Scattered carriers fill the band with tracks, so that a burst may join one by
+        // chance. Its carrier then says next to nothing.
+        const double evidence = made.carrier_evidence - 0.5;
         if (!made.place)
-            d_sum += outcome == attribution::named && !is_raised ? -0.5 : 1;
+            d_sum += is_named && !is_raised ? -0.5 : 1;
+        else if (is_raised)
+            d_sum -= evidence;
         else
-            d_sum -= is_raised ? made.carrier_evidence : 2;
+            d_sum -= is_named || made.is_repeat ? plain : std::min(evidence, plain);
         d_sum = std::clamp(d_sum, 0.0, most);
         is_raised = d_sum >= alarm || (is_raised && d_sum > 0);
     }
@@ -191,6 +197,15 @@ tracker::hear(size_t kind, const double* values, const double* errors, double se
             result.outcome = attribution::ambiguous;
     }
     result.receiver += leader.moved;
+
+    // A stranger's stray bursts keep its number.
+    track& own = leader.tracks[place];
+    if (!offer.place && offer.nearest && offer.nearest != place) {
+        const tracked& other = leader.tracks[*offer.nearest].held.result;
+        own.beside = other.outcome == attribution::stranger ? other.track : 0;
+    }
+    if (own.beside && own.count < regular)
+        result.track = own.beside;
 
     scatter_test& scattered = now.scattered[kind];
     const bool was_raised = scattered.is_raised;

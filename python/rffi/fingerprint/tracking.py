@@ -110,8 +110,7 @@ class Tracking:
             return terms
         own = [r for r in places if receiver and r.receiver and receiver.may_be(r.receiver)]
         # The last counts: that very run, or else the first with the same correction.
-        for each in sorted(
-            reversed(own or places), key=lambda r: (r == heard_in, r.receiver == receiver)
-        ):
+        latest_first = (own or list(places))[::-1]
+        for each in sorted(latest_first, key=lambda r: (r == heard_in, r.receiver == receiver)):
             terms[places[each].frame] = places[each].ppm
         return terms
