@@ -89,7 +89,9 @@ def test_a_neighbour_in_the_enrolment_is_set_aside_and_stays_unknown(tmp_path, n
     model = train(tmp_path, files)
     assert all(9 <= each.set_aside <= 15 for each in model.card.rule.kinds[0].enrolments)
     assert "seem to be another transmitter's" in " ".join(advice(model.card))
-    assert set(named(model, second_day(5, 20, neighbour), "status")) == {"unknown"}
+    first, *later = judged(model, second_day(5, 20, neighbour))
+    assert first["device"] is None
+    assert {each["status"] for each in later} == {"unknown"}
     assert named(model, second_day(2, 50)).count("device-2") > 45
 
 
@@ -136,9 +138,10 @@ def test_two_transmitters_under_one_name_are_left_out_and_stop_no_other(tmp_path
 
 
 def test_several_runs_show_how_far_carriers_drift(tmp_path):
-    shifts = {"monday": -1500, "tuesday": 0, "friday": 1500}
-    for run, hertz in shifts.items():
-        for number in 1, 2, 3:
+    # Each goes its own way. What they share would be the receiver's.
+    shifts = {"monday": [1500, -1500, 0], "tuesday": [0, 0, 0], "friday": [-1500, 1500, 0]}
+    for run, own in shifts.items():
+        for number, hertz in enumerate(own, 1):
             samples = shift_frequency(first_day(number, 30), hertz / RATE)
             write(tmp_path / run / str(number) / "a.cf32", samples)
     one, three = (train(folder, {}) for folder in (tmp_path / "tuesday", tmp_path))

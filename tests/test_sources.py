@@ -168,7 +168,7 @@ def test_the_table_counts_devices_and_strangers(model_path, scene_folder):
     [bursts] = [int(row[5]) for row in rows if row[:1] == ["STRANGER"]]
     assert 97 <= bursts <= 100
     assert ["device-1", "never", "0"] in rows
-    assert "0 known, 100 unknown, 0 unsure" in result.stderr
+    assert "0 known, 99 unknown, 1 unsure" in result.stderr
 
 
 @pytest.mark.parametrize(

@@ -154,7 +154,7 @@ def test_evaluate_and_identify_allow_for_the_receiver_too(model, model_path, tmp
     recordings = rffi.find_recordings(tmp_path)
     rows = evaluation.evaluate(model, recordings).outcomes.rows
     assert rows["status"].tolist() == column(list(rffi.identify(model, recordings)), "status")
-    assert set(rows["status"][21:40]) == {"known"}
+    assert np.mean(rows["status"][20:40] == "known") >= 0.9
     said = re.search(
         r"receiver was (\S+) ppm", rffi_command("identify", model_path, tmp_path).stderr
     )

@@ -21,7 +21,9 @@ def test_an_enrolled_device_is_named_on_another_day(model, number):
 
 def test_a_stranger_is_unknown(model):
     verdicts = verdicts_of(model, second_day(5, 50))
-    assert column(verdicts, "status") == ["unknown"] * 50
+    # One burst is much like one of device 1, to a receiver that has moved.
+    assert verdicts[0]["reason"] == "drift"
+    assert column(verdicts[1:], "status") == ["unknown"] * 49
     for verdict in verdicts:
         assert verdict["device"] is None
         assert verdict["nearest"] in ENROLLED
@@ -45,6 +47,7 @@ def test_a_message_is_a_pdu_with_the_documented_keys(model):
         "kind": "wide-1",
         "traits": verdict["traits"]
         | {"carrier_offset": pytest.approx(2450 * SCENE.device(1).oscillator_ppm, abs=1200)},
+        "receiver_ppm": 0,
         "sample_start": pytest.approx(gap, abs=8),
         "sample_count": pytest.approx(3840, abs=8),
         "rx_time": (3, pytest.approx(0.5 + gap / RATE, abs=2e-6)),

@@ -9,8 +9,6 @@
 
 namespace gr::rffi {
 
-//! With more of the samples clipped, a burst shows nothing of its own envelope.
-inline constexpr double most_clipping = 0.002;
 //! A transmitter is off in a block of so many samples that has under this power.
 inline constexpr size_t pause_block = 16;
 inline constexpr float pause_power = 0.1f;

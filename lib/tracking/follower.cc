@@ -14,6 +14,8 @@ constexpr double rate_changes[] = { 0.003, 0.03, 0.3 };
 constexpr double prior = -6, hopeless = -14;
 constexpr uint64_t fewest_turns = 3; // that must bear a change out
 constexpr size_t most_challengers = 6;
+constexpr double newcomer_memory = 32,
+                 most_newcomers = 0.7; // bursts, and a share of them
 
 } // namespace
 
@@ -34,13 +36,20 @@ std::pair<track_filter::offer, size_t> follower::hear(const sighting& burst,
     size_t place = leader.accept(offer, burst, kind);
 
     const track_filter::offer to_beat = offer;
+    // In a flood of passers-by, a filter must not win by merely being vague.
+    if (!offer.is_repeat)
+        d_newcomers += (!offer.place - d_newcomers) / newcomer_memory;
+    const double share = std::min(d_newcomers, most_newcomers);
+    const auto among_newcomers = [&](const track_filter::offer& made) {
+        return std::log(share + (1 - share) * std::exp(made.log_odds));
+    };
     double winning_lead = 0;
     challenger* winner = nullptr;
     for (challenger& each : d_challengers) {
         const track_filter::offer own = each.filter.consider(burst, kind);
         const size_t own_place = each.filter.accept(own, burst, kind);
         if (!own.is_repeat)
-            each.lead += own.log_odds - to_beat.log_odds;
+            each.lead += among_newcomers(own) - among_newcomers(to_beat);
         const bool is_borne_out = each.filter.turns >= each.first_turn + fewest_turns;
         if (is_borne_out && each.lead > winning_lead)
             std::tie(winner, winning_lead, offer, place) =

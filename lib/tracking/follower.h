@@ -33,6 +33,7 @@ private:
         uint64_t first_turn, last_tick;
     };
     std::vector<challenger> d_challengers;
+    double d_newcomers = 0.3; //!< the share of recent bursts that began a track
     ration d_doubts{ 256, 256 };
 };
 

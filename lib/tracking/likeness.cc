@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 #include "likeness.h"
 
+#include "standing.h"
+
 #include <algorithm>
 
 namespace gr::rffi {
@@ -43,7 +45,8 @@ double likeness::jumped(double receiver) const
            (by(small_jump) + by(large_jump) / 2);
 }
 
-std::vector<likeness> likenesses(const track& own, const kind_model& kind)
+std::vector<likeness>
+likenesses(const track& own, const std::vector<track>& tracks, const kind_model& kind)
 {
     // Each trait of a stranger follows Student's t of 4 degrees, with the scale's log
     // kept in `widths`. The constant is its peak over that of a normal distribution.
@@ -61,8 +64,8 @@ std::vector<likeness> likenesses(const track& own, const kind_model& kind)
     }
 
     std::vector<likeness> found;
-    // A transmitter of the kind is as likely enrolled as not.
-    const double prior = 1.0 / kind.devices.size();
+    // A resident of the kind is as likely enrolled as not.
+    const double prior = standing(own, tracks, kind) / kind.devices.size();
     for (size_t d = 0; d < kind.devices.size(); d++) {
         const device_model& device = kind.devices[d];
         double squares = 0, log_narrowing = 0;

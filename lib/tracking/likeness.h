@@ -25,8 +25,10 @@ struct likeness {
     double jumped(double receiver) const;  //!< and as the device after a jump
 };
 
-//! Of each device that the track's other traits do not rule out.
-std::vector<likeness> likenesses(const track& own, const kind_model& kind);
+//! Of each device that the track's other traits do not rule out. It is one of the \p
+//! tracks.
+std::vector<likeness>
+likenesses(const track& own, const std::vector<track>& tracks, const kind_model& kind);
 
 //! The density of a stranger's carrier, \p gap from the centre of its kind.
 inline float stranger_density(float gap, const kind_model& kind)

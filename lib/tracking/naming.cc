@@ -42,7 +42,8 @@ bool is_rival(const track& own, const track& other, const kind_model& kind, int 
         if (!std::isnan(gap))
             squares += kind.traits[t].weight *
                        square(t ? gap : wrapped(gap, kind.period)) /
-                       kind.devices[device].scatter[t];
+                       std::max(kind.devices[device].scatter[t],
+                                (own.variance[t] + other.variance[t]) / 2);
     }
     return squares > square(apart);
 }
@@ -175,7 +176,7 @@ void name_track(track& own,
                 double moved)
 {
     const kind_model& kind = enrolled.kinds[own.kind];
-    std::vector<likeness> likes = likenesses(own, kind);
+    std::vector<likeness> likes = likenesses(own, tracks, kind);
     mark_vacancies(likes, own, tracks, enrolled);
     const auto frame_of = [&](const likeness& each) {
         return size_t(kind.devices[each.device].frame);
@@ -263,7 +264,9 @@ void name_without_carrier(track& own,
                           const kind_model& kind,
                           bool is_by_choice)
 {
-    const std::vector<likeness> likes = likenesses(own, kind);
+    // Scattered carriers make many tracks, whose number says nothing of strangers.
+    const std::vector<track> none, &others = is_by_choice ? tracks : none;
+    const std::vector<likeness> likes = likenesses(own, others, kind);
     double accepted = 0;
     for (const likeness& each : likes)
         accepted = std::max(accepted, each.room > 0 ? each.other_odds : 0);
@@ -273,8 +276,7 @@ void name_without_carrier(track& own,
     for (const likeness& each : likes)
         odds.push_back(scale * each.other_odds);
 
-    const posterior found =
-        contest(own, is_by_choice ? tracks : std::vector<track>(), kind, likes, odds);
+    const posterior found = contest(own, others, kind, likes, odds);
     own.held.result = { own.name,
                         found.stranger >= sure ? attribution::stranger
                         : found.named >= sure  ? attribution::named

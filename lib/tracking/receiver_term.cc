@@ -172,8 +172,10 @@ size_t witnesses(const std::vector<voter>& voters, double value)
 }
 
 //! The firmest of the tracks, in the order in which they were last heard.
-std::vector<voter>
-voters_of(std::vector<const track*>& tracks, const fleet& enrolled, int frame)
+std::vector<voter> voters_of(std::vector<const track*>& tracks,
+                             const std::vector<track>& all,
+                             const fleet& enrolled,
+                             int frame)
 {
     const auto worth = [](const track* own) {
         constexpr uint64_t ticks_a_burst = 256, most_bursts = 8;
@@ -194,7 +196,7 @@ voters_of(std::vector<const track*>& tracks, const fleet& enrolled, int frame)
         if (std::none_of(kind.devices.begin(), kind.devices.end(), is_in_frame))
             continue;
         voters.push_back({ *own, &kind, {} });
-        for (const likeness& each : likenesses(**own, kind))
+        for (const likeness& each : likenesses(**own, all, kind))
             if (is_in_frame(kind.devices[each.device]))
                 voters.back().devices.push_back(each);
     }
@@ -213,12 +215,13 @@ receiver_term receiver_term::plus(double step) const
 }
 
 receiver_term find_receiver_term(std::vector<const track*> tracks,
+                                 const std::vector<track>& all,
                                  const fleet& enrolled,
                                  int frame,
                                  double expected,
                                  double moved)
 {
-    const std::vector<voter> voters = voters_of(tracks, enrolled, frame);
+    const std::vector<voter> voters = voters_of(tracks, all, enrolled, frame);
     double narrowest = square(reach_ppm); // of the variances
     for (const voter& one : voters)
         for (const likeness& device : one.devices)

@@ -20,10 +20,12 @@ struct receiver_term {
 /*!
  * \brief From the tracks of all kinds, against the devices of one \p frame.
  *
- * Each track is one piece of evidence, however many bursts it has. \p expected is NaN for
- * a receiver that the frame has not met. \p moved is how far it has been seen to move.
+ * Each of the \p tracks, which are among \p all, is one piece of evidence, however many
+ * bursts it has. \p expected is NaN for a receiver that the frame has not met. \p moved
+ * is how far it has been seen to move.
  */
 receiver_term find_receiver_term(std::vector<const track*> tracks,
+                                 const std::vector<track>& all,
                                  const fleet& enrolled,
                                  int frame,
                                  double expected,

@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 #include "track_filter.h"
 
+#include "standing.h"
+
 #include <algorithm>
 
 namespace gr::rffi {
@@ -19,7 +21,8 @@ constexpr double rate_walk = 0.03, unevenness = 0.5;
 // One transmitter alone cannot show that the receiver moves. So that stands still when
 // no tracks have taken turns for this many bursts.
 constexpr uint64_t longest_solo = 8;
-constexpr double newcomers = 0.3; // the largest share of bursts that begin a track
+constexpr double least_standing = 0.25; // of a track that takes a turn
+constexpr double newcomers = 0.3;       // the largest share of bursts that begin a track
 constexpr double stray_odds =
     1e-3; // above which a new track may be an outlier of an old one
 constexpr double surprising = 3, farthest = 7; // deviations
@@ -153,6 +156,7 @@ void track_filter::update(track& own, const sighting& burst, const kind_model& k
     // Two tracks that lie close may be one transmitter's.
     if (const track& other = tracks[d_last_joined];
         own.last < other.last && other.count > 1 &&
+        standing(own, tracks, kind) >= least_standing &&
         (other.kind != own.kind || std::isinf(fit_of(other, 0, burst, kind).log_odds))) {
         turns++;
         d_solo = 0;

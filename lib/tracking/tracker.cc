@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 #include "follower.h"
 #include "naming.h"
+#include "scatter_test.h"
 
 #include <algorithm>
 #include <stdexcept>
@@ -13,36 +14,6 @@ namespace {
 constexpr uint64_t growth_share = 4, longest_belief = 32;
 // The same for the receiver's term, and all bursts.
 constexpr uint64_t review_share = 16, longest_review = 2048;
-
-//! Whether a kind's carriers are scattered, as by Doppler. It is a cumulative-sum test.
-class scatter_test
-{
-public:
-    void hear(const track_filter::offer& made, attribution outcome)
-    {
-        constexpr double alarm = 10, most = 30, plain = 2;
-        const bool is_named = outcome == attribution::named;
-        // Scattered carriers fill the band with tracks, so that a burst may join one by
-        // chance. Its carrier then says next to nothing.
-        const double evidence = made.carrier_evidence - 0.5;
-        if (!made.place)
-            d_sum += is_named && !is_raised ? -0.5 : 1;
-        else if (is_raised)
-            d_sum -= evidence;
-        else
-            d_sum -= is_named || made.is_repeat ? plain : std::min(evidence, plain);
-        d_sum = std::clamp(d_sum, 0.0, most);
-        is_raised = d_sum >= alarm || (is_raised && d_sum > 0);
-    }
-
-    //! Lets a few bursts lower it.
-    void reopen() { d_sum = std::min(d_sum, 2.0); }
-
-    bool is_raised = false;
-
-private:
-    double d_sum = 0;
-};
 
 bool uses_carrier(const kind_model& kind) { return kind.traits[0].weight > 0.5; }
 
@@ -112,7 +83,8 @@ void tracker::state::review()
     terms.clear();
     for (size_t frame = 0; frame < expected.size(); frame++)
         terms.push_back(
-            find_receiver_term(voters, *enrolled, frame, expected[frame], leader.moved)
+            find_receiver_term(
+                voters, leader.tracks, *enrolled, frame, expected[frame], leader.moved)
                 .plus(-leader.moved));
     reviews++;
     reviewed_at = tick;
@@ -215,7 +187,8 @@ tracker::hear(size_t kind, const double* values, const double* errors, double se
             burst.value[0] - model.devices[result.device].mean[0] - result.receiver;
     }
     if (uses_carrier(model) && !model.devices.empty())
-        scattered.hear(offer, result.outcome);
+        scattered.hear(
+            offer, result.outcome == attribution::named, own, leader.tracks, model);
     if (scattered.is_raised != was_raised)
         now.terms.clear();
     return result;

@@ -14,6 +14,7 @@ STRETCH: int
 TRACKED: np.dtype
 MOST_TRACKS: int
 REGULAR: int
+MOST_CLIPPING: float
 
 class Channel:
     def __init__(

@@ -11,6 +11,8 @@
 namespace gr::rffi {
 
 inline constexpr double unread = std::numeric_limits<double>::quiet_NaN();
+//! With more of the samples clipped, a burst shows nothing of its own envelope.
+inline constexpr double most_clipping = 0.002;
 
 //! A value and its standard error.
 struct estimate {

@@ -163,6 +163,7 @@ void bind_fingerprint(py::module& m)
                          leakage,
                          image);
     m.attr("STRETCH") = window_statistics::stretch;
+    m.attr("MOST_CLIPPING") = most_clipping;
     m.def("measure_modulations", &measure_modulations, "windows"_a, "starts"_a, "ends"_a);
     m.def("measure_statistics",
           &measure_statistics,

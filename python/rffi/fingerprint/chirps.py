@@ -18,6 +18,7 @@ from msgspec import Meta, Struct
 
 from ..bursts import Bursts
 from ..phasors import phasor
+from ..rffi_python import MOST_CLIPPING
 from .heard import Heard
 from .readings import Family, KindReadings, Readings, wrapped
 from .robust import largest_group, median
@@ -219,6 +220,7 @@ class ChirpReader(Struct, frozen=True, tag="chirp"):
         if self.reads_leakage:
             shape = self.symbol_samples, self.chips, np.sign(self.signature[1])
             leakage, variance = _leakage(bursts, cycles, *shape)
+            leakage[readings.modulations["clipping"] > MOST_CLIPPING] = np.nan * 1j
             values, errors = [*values, leakage.real, leakage.imag], [*errors, variance, variance]
         return KindReadings(
             np.column_stack(values),

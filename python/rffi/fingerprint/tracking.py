@@ -5,6 +5,7 @@ import itertools
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from statistics import median_low
 
 import numpy as np
 
@@ -105,12 +106,17 @@ class Tracking:
         """In each frame, the term that the run's receiver had at enrolment, or NaN."""
         heard_in, places = self._runs[run], self.rule.places
         receiver = heard_in.receiver
-        terms = [math.nan] * (1 + max(place.frame for place in places.values()))
+        frames = range(1 + max(place.frame for place in places.values()))
         if is_another(receiver, self._known):
-            return terms
+            return [math.nan for _ in frames]
         own = [r for r in places if receiver and r.receiver and receiver.may_be(r.receiver)]
-        # The last counts: that very run, or else the first with the same correction.
-        latest_first = (own or list(places))[::-1]
-        for each in sorted(latest_first, key=lambda r: (r == heard_in, r.receiver == receiver)):
-            terms[places[each].frame] = places[each].ppm
-        return terms
+
+        def usual_term(frame: int) -> float:
+            """Of that very run, or else of those with the same correction, or else of any."""
+            runs = [each for each in own or places if places[each].frame == frame]
+            alike = [r for r in runs if r == heard_in] or [
+                r for r in runs if r.receiver == receiver
+            ]
+            return median_low(places[each].ppm for each in alike or runs) if runs else math.nan
+
+        return list(map(usual_term, frames))
