@@ -12,6 +12,7 @@ import time
 from functools import cache, cached_property, partial
 from pathlib import Path
 from typing import NamedTuple
+from unittest import mock
 
 import numpy as np
 import peers
@@ -19,6 +20,8 @@ import pmt
 from gnuradio import blocks, gr, rffi
 from gnuradio.rffi import simulation, training
 from gnuradio.rffi.cli.terminal import note, show_table
+from gnuradio.rffi.fingerprint.readings import UNTRACKED
+from gnuradio.rffi.fingerprint.tracking import Tracking
 from gnuradio.rffi.rffi_python import RECORD
 from gnuradio.rffi.simulation.impairments import add_noise
 from gnuradio.rffi.training.neural.quantising import in_int8
@@ -163,6 +166,16 @@ def rows_of(bench):
         found = rffi.find_recordings(half_full())
         return SAMPLES / seconds_of(lambda: sum(1 for _ in rffi.identify(bench.model, found)))
 
+    def short():
+        return bench.flowgraph(file(256, 256, 1 << 24), 0.4)
+
+    def untracked(measure):
+        def follow(self, readings, records, is_fit):
+            return np.full(len(records), UNTRACKED)
+
+        with mock.patch.object(Tracking, "follow", follow):
+            return measure()
+
     sparse, frames, large = (
         partial(file, 4096, 400_000),
         partial(file, 3840, 0, 768 << 15),
@@ -190,13 +203,9 @@ def rows_of(bench):
             "baseline",
             baseline,
         ),
-        Row(
-            "256-sample bursts, half full",
-            lambda: bench.flowgraph(file(256, 256, 1 << 24), 0.4),
-            "baseline",
-            baseline,
-            12,
-        ),
+        Row("256-sample bursts, half full", short, "baseline", baseline, 12),
+        Row("Tracking, 4,096-sample bursts", bare, "untracked", partial(untracked, bare), 0.9),
+        Row("Tracking, 256-sample bursts", short, "untracked", partial(untracked, short), 0.9),
         Row(
             "A verdict every 256 samples",
             lambda: bench.flowgraph(file(3840, 0, 1 << 24), 1, segment="continuous", max_windows=2),

@@ -14,7 +14,7 @@ from gnuradio.rffi.bursts import Bursts
 from gnuradio.rffi.model.guidance import advice, readable_traits
 from gnuradio.rffi.simulation.impairments import shift_frequency
 from gnuradio.rffi.simulation.waveforms import fsk_burst, ofdm_burst
-from models import named, train
+from models import judged, named, train
 from signals import (
     ENROLLED,
     RATE,

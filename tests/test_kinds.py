@@ -237,7 +237,9 @@ def test_compensated_oscillators_are_told_apart_once_they_have_shown_that_they_s
         str(f): [heard(f, 1) for _ in range(30)] if is_long else heard(f, 240)
         for f in (-120, 0, 120)
     }
-    assert set(named(household(tmp_path, **files), heard(185, 10))) == {None if is_long else "120"}
+    statuses = named(household(tmp_path, **files), heard(185, 10), "status")
+    # Plain crystals that lie so close may be one another's.
+    assert set(statuses) == {"unknown" if is_long else "unsure"}
 
 
 def test_chirp_bursts_that_are_split_are_enrolled_by_their_first_pieces(tmp_path):

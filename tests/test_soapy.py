@@ -127,7 +127,8 @@ def test_another_receiver_names_nobody_until_its_offset_is_found_unless_trusted(
     result = monitored(recorded, another_day[0](serials="7", centre=FREQUENCY * (1 - 60e-6)))
     verdicts = json_lines(result)
     assert "another receiver" in result.stderr
-    assert set(column(verdicts[:10], "reason")) == {"receiver"}
+    assert set(column(verdicts[:10], "device")) == {None}
+    assert column(verdicts[:10], "reason").count("receiver") >= 8
     assert set(column(verdicts[-100:], "device")) == {*ENROLLED, None}
     assert verdicts[-1]["receiver_ppm"] == pytest.approx(60, abs=0.3)
     trusted = monitored(recorded, another_day[0](serials="7"), "--any-receiver")

@@ -171,3 +171,17 @@ def test_two_kinds_of_stranger_on_one_carrier_have_two_numbers(model):
     ]
     assert all(by_kind)
     assert not by_kind[0] & by_kind[1]
+
+
+@pytest.mark.parametrize("repeats", [1, 3])
+def test_a_flood_of_passers_by_hides_no_resident_and_moves_no_receiver(model, repeats):
+    senders = np.repeat([1, 5, 5, 2, 5, 5, 3, 5, 5, 4, 5, 5], repeats).tolist()
+    rounds = 60 // repeats
+    moves = np.random.default_rng(0).uniform(-30, 10, 12 * rounds).repeat(repeats)
+    is_resident = np.array(senders * rounds) < 5
+    verdicts = verdicts_of(model, by_turns(senders, rounds, moves * ~is_resident))
+    residents = [v for v, own in zip(verdicts, is_resident, strict=True) if own]
+    right, wrong = shares(residents, [each for each in senders if each < 5])
+    assert right > 0.85
+    assert wrong == 0
+    assert verdicts[-1]["receiver_ppm"] == pytest.approx(0, abs=0.5)

@@ -136,7 +136,7 @@ def test_a_radios_rounding_of_rate_and_frequency_is_allowed(model):
 
 
 def test_a_weak_burst_is_unsure(model):
-    samples = second_day()
+    samples = second_day(bursts=40)
     verdicts = verdicts_of(model, samples + noise(len(samples), -25))
     assert verdicts
     assert set(column(verdicts, "status")) == {"unsure"}

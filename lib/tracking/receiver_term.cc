@@ -18,6 +18,7 @@ constexpr double finest_step = 0.01, coarsest_step = 0.1;
 constexpr size_t most_voters = 48, quantiles = 20;
 // That the receiver stepped between the last bursts of two tracks.
 constexpr float step_chance = 1e-3;
+constexpr float illusion_chance = 0.1;
 // Usually all enrolled devices are on the air. So the odds of a device, over a stranger,
 // are taken to grow as the unclaimed ones run out: devices / (devices - taken), with
 // these two to keep the last of them finite.
@@ -230,8 +231,13 @@ receiver_term find_receiver_term(std::vector<const track*> tracks,
     const bool is_another = std::isnan(expected);
     const grid cells{ (is_another ? 0 : expected) + moved, step, int(reach_ppm / step) };
 
-    const std::vector<float> prior =
-        prior_on(cells, is_another ? of_another : of_the_same);
+    std::vector<float> prior = prior_on(cells, is_another ? of_another : of_the_same);
+    // Passers-by can line up by chance, so the move that was seen may be an illusion.
+    const bool may_be_unmoved = !is_another && std::abs(moved) < reach_ppm - step;
+    const int unmoved = may_be_unmoved ? cells.cell(expected) : cells.half;
+    const float illusory = illusion_chance * prior[cells.half];
+    prior[cells.half] -= illusory;
+    prior[unmoved] += illusory;
     std::vector<float> masses = prior, votes(cells.size());
     std::map<size_t, std::vector<float>> taken; // by kind
     for (const voter& one : voters) {
@@ -254,6 +260,8 @@ receiver_term find_receiver_term(std::vector<const track*> tracks,
     const auto [value, weight] = densest(term.posterior, 2 * std::sqrt(narrowest));
     if (!is_another && masses[cells.half] > 0.5)
         term.is_confirmed = witnesses(voters, term.trusted) >= 2;
+    else if (!is_another && masses[unmoved] > 0.5)
+        term = { term.posterior, expected, witnesses(voters, expected) >= 2 };
     else if (weight > 0.5 && witnesses(voters, value) >= 2)
         term = { term.posterior, value, true };
     return term;
