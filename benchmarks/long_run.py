@@ -56,12 +56,11 @@ def main(model_path: Path, studio: Studio) -> None:
         nonlocal started
         statuses.update(verdicts.columns["status"])
         if statuses.total() >= BURSTS // STAGES * 0.999:
-            with open("/proc/self/statm") as file:
-                resident = int(file.read().split()[1]) * resource.getpagesize() / 1e6
+            resident = int(Path("/proc/self/statm").read_text().split()[1]) * resource.getpagesize()
             now = time.perf_counter()
             speed = statuses.total() / (now - started)
             counts = (statuses[key] for key in ("known", "unknown", "unsure"))
-            rows.append([len(rows) + 1, *counts, round(speed), round(resident, 1)])
+            rows.append([len(rows) + 1, *counts, round(speed), round(resident / 1e6, 1)])
             statuses.clear()
             started = now
 

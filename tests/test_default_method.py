@@ -14,11 +14,12 @@ from gnuradio.rffi.bursts import Bursts
 from gnuradio.rffi.model.guidance import advice, readable_traits
 from gnuradio.rffi.simulation.impairments import shift_frequency
 from gnuradio.rffi.simulation.waveforms import fsk_burst, ofdm_burst
-from models import judged, named, train
+from models import named, train
 from signals import (
     ENROLLED,
     RATE,
     SCENE,
+    by_turns,
     first_day,
     keyed,
     noise,
@@ -89,9 +90,9 @@ def test_a_neighbour_in_the_enrolment_is_set_aside_and_stays_unknown(tmp_path, n
     model = train(tmp_path, files)
     assert all(9 <= each.set_aside <= 15 for each in model.card.rule.kinds[0].enrolments)
     assert "seem to be another transmitter's" in " ".join(advice(model.card))
-    first, *later = judged(model, second_day(5, 20, neighbour))
-    assert first["device"] is None
-    assert {each["status"] for each in later} == {"unknown"}
+    # The enrolled devices show that the receiver has not moved.
+    later = np.concatenate([by_turns([1, 2, 3], 2), second_day(5, 20, neighbour)])
+    assert set(named(model, later, "status")[6:]) == {"unknown"}
     assert named(model, second_day(2, 50)).count("device-2") > 45
 
 

@@ -91,12 +91,13 @@ def test_a_stranger_beside_a_device_becomes_a_second_track(model):
     assert Counter(column(verdicts[4::5], "stranger"))[1] >= 25
 
 
-def test_a_transmitter_that_creeps_away_loses_the_name(model):
-    creep = np.zeros((400, 4))
-    creep[:, 0] = np.linspace(0, 1, 400) * 60 * np.sign(offset_ppm(1))
-    names = np.reshape(named(model, by_turns(EVERYONE[:4], 400, creep.ravel())), (400, 4))
-    assert names[0, 0] == "device-1"
-    assert set(names[300:, 0]) == {None}
+@pytest.mark.parametrize("reach", [12, 60])
+def test_a_transmitter_that_creeps_is_followed_and_then_loses_the_name(model, reach):
+    creep = np.zeros((300, 4))
+    creep[:, 0] = np.linspace(0, reach, 300) * np.sign(offset_ppm(1))
+    names = np.reshape(named(model, by_turns(EVERYONE[:4], 300, creep.ravel())), (300, 4))
+    assert np.mean(names[np.abs(creep[:, 0]) < 2, 0] == "device-1") >= (0.9 if reach < 20 else 0.3)
+    assert set(names[np.abs(creep[:, 0]) > 8, 0]) == {None}
     assert set(names[:, 0]) == {"device-1", None}
     assert np.mean(names[:, 1:] == NAMES[1:4]) > 0.95
 

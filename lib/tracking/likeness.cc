@@ -41,7 +41,7 @@ double likeness::jumped(double receiver) const
     const auto by = [&](double ppm) {
         return normal(wrapped(gap - receiver, period), square(ppm) + 4 * variance);
     };
-    return (room > 0) * jump_share * vacancy * other_odds *
+    return (room > 0) * jump_share * jump_odds * other_odds *
            (by(small_jump) + by(large_jump) / 2);
 }
 

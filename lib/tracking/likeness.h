@@ -17,8 +17,7 @@ struct likeness {
     double period;
     double other_odds;
     double room; //!< what the other traits leave of the squared limit; may be negative
-    double vacancy =
-        1; //!< over 1 for a device that is missing while its fellows are heard
+    double jump_odds = 1; //!< over the usual ones, from what the other tracks show
 
     bool fits(double receiver) const;
     double drifted(double receiver) const; //!< its density as the device, on a usual day

@@ -21,6 +21,9 @@ constexpr double apart = 3; // deviations of a device's bursts, between two tran
 constexpr double most_seniority = 30;
 // A device that is heard alone may owe between these many ppm to the receiver.
 constexpr double least_travel = 0.3, lone_reach = 15;
+constexpr double most_creep = 5;   // ppm, as of a crystal between summer and winter
+constexpr double trail_odds = 0.3; // for each of its jumps within this many bursts
+constexpr uint64_t trail_bursts = 1024;
 constexpr double least_vacancy = 2; // at which a device is missed
 // A name that has stood for this many bursts has these odds of standing on.
 constexpr uint64_t settled_bursts = 8;
@@ -130,8 +133,35 @@ void mark_vacancies(std::vector<likeness>& likes,
         in_fleet += kind.devices.size();
     for (likeness& each : likes)
         if (!held.count({ own.kind, each.device }))
-            each.vacancy = std::max(in_kind / (in_kind - held_in_kind),
-                                    in_fleet / (in_fleet - held.size()));
+            each.jump_odds = std::max(in_kind / (in_kind - held_in_kind),
+                                      in_fleet / (in_fleet - held.size()));
+}
+
+/*!
+ * A jump is sudden and rare. So a track that has crept far from where it was named has
+ * not jumped, and the odds of a jump fall with the trail of others that the device has
+ * left.
+ */
+void discount_creeping(std::vector<likeness>& likes,
+                       const track& own,
+                       const std::vector<track>& tracks,
+                       const kind_model& kind,
+                       const std::vector<receiver_term>& terms)
+{
+    for (likeness& each : likes) {
+        const double term = terms[kind.devices[each.device].frame].trusted;
+        const double crept = wrapped(own.mean[0] - term - own.held.anchor, kind.period);
+        const double trail =
+            std::count_if(tracks.begin(), tracks.end(), [&](const track& other) {
+                return other.kind == own.kind && other.held.first_name == each.device &&
+                       other.held.has_jumped && other.last < own.born &&
+                       own.born < other.last + trail_bursts;
+            });
+        each.jump_odds *=
+            square(crept) > square(apart) * each.variance + square(most_creep)
+                ? 0
+                : std::pow(trail_odds, trail);
+    }
 }
 
 struct posterior {
@@ -178,6 +208,7 @@ void name_track(track& own,
     const kind_model& kind = enrolled.kinds[own.kind];
     std::vector<likeness> likes = likenesses(own, tracks, kind);
     mark_vacancies(likes, own, tracks, enrolled);
+    discount_creeping(likes, own, tracks, kind, terms);
     const auto frame_of = [&](const likeness& each) {
         return size_t(kind.devices[each.device].frame);
     };
@@ -237,7 +268,7 @@ void name_track(track& own,
         (best->fits(term.trusted) ||
          (best->drifted(term.trusted) + best->jumped(term.trusted)) * (1 - sure) >=
              as_stranger(term.trusted) * sure);
-    const bool is_missed = best != likes.end() && best->vacancy >= least_vacancy;
+    const bool is_missed = best != likes.end() && best->jump_odds >= least_vacancy;
     if (found.stranger >= (is_explained || is_missed ? sure : 0.5)) {
         if (held.first_name < 0 || term.is_confirmed || travelled > lone_reach ||
             travelled < least_travel)
@@ -253,10 +284,14 @@ void name_track(track& own,
     held.result.outcome =
         found.named >= sure ? attribution::named : attribution::ambiguous;
     if (!best->fits(term.trusted) &&
-        best->jumped(term.trusted) > best->drifted(term.trusted))
+        (found.device == held.first_name ||
+         best->jumped(term.trusted) > best->drifted(term.trusted)))
         held.result.jump = wrapped(best->gap - term.trusted, kind.period);
-    if (found.named >= sure && held.first_name < 0)
+    if (found.named >= sure && held.first_name < 0) {
         held.first_name = found.device;
+        held.has_jumped = held.result.jump != 0;
+        held.anchor = own.mean[0] - term.trusted;
+    }
 }
 
 void name_without_carrier(track& own,

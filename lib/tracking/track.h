@@ -37,6 +37,8 @@ struct belief {
     std::array<candidate, most_candidates> candidates;
     tracked result{ 0, attribution::stranger, -1, 0, 0 };
     int first_name = -1;
+    bool has_jumped = false;
+    double anchor = NAN; //!< its carrier, less the receiver's term, when it got that name
     uint64_t count = 0,
              review = 0; //!< the track's bursts then, and the receiver's reviews
 };
