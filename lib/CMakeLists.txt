@@ -22,9 +22,11 @@ add_library(gnuradio-rffi SHARED
     stream_tags.cc
     tracking/follower.cc
     tracking/halves.cc
+    tracking/jumps.cc
     tracking/likeness.cc
     tracking/naming.cc
     tracking/receiver_term.cc
+    tracking/rivals.cc
     tracking/track_filter.cc
     tracking/tracker.cc
     window_queue.cc

@@ -186,3 +186,11 @@ def test_a_flood_of_passers_by_hides_no_resident_and_moves_no_receiver(model, re
     assert right > 0.85
     assert wrong == 0
     assert verdicts[-1]["receiver_ppm"] == pytest.approx(0, abs=0.5)
+
+
+def test_the_monitors_table_shows_the_receivers_error(model_path, tmp_path):
+    path = write(tmp_path / "air.cf32", by_turns(EVERYONE, 10, 20))
+    shown = re.search(
+        r"receiver (\S+) ppm", rffi_command("monitor", model_path, "--source", path).stdout
+    )
+    assert float(shown[1]) == pytest.approx(-20, abs=0.3)

@@ -5,6 +5,9 @@
 
 namespace gr::rffi {
 
+//! Deviations of a device, beyond which two readings are not both its own.
+inline constexpr double apart = 3;
+
 /*!
  * \brief How like one enrolled device a track is, at any term of the receiver.
  *
