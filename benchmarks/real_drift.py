@@ -95,9 +95,12 @@ def jumps(data: Path) -> None:
         with moved(recordings, [JUMP_PPM * (each.device == name) for each in recordings]) as tested:
             pairs = zip(tested, outcomes(model, tested), strict=True)
             own = Counter(outcome for each, outcome in pairs if each.device == name)
-        rows.append([name, own.total(), own[name], own["unsure"], own["unknown"]])
+        wrong = sum(own[other] for other in first if other != name)
+        rows.append([name, own.total(), own[name], wrong, own["unsure"], own["unknown"]])
     rows.append(["All", *np.sum([row[1:] for row in rows], axis=0).tolist()])
-    show_table([f"Jumped {JUMP_PPM} ppm", "Transmissions", "Named", "Unsure", "Unknown"], rows)
+    show_table(
+        [f"Jumped {JUMP_PPM} ppm", "Transmissions", "Named", "Misnamed", "Unsure", "Unknown"], rows
+    )
 
 
 def freezer(data: Path) -> None:

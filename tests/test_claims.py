@@ -1,17 +1,26 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 """A decoder's PDUs, and the devices that they claim to be from."""
 
+from dataclasses import replace
+
 import numpy as np
 import pmt
 import pytest
 from flowgraphs import column, pdu_of, through
 from gnuradio import rffi
+from gnuradio.rffi import simulation
+from models import train
 from scipy import signal
-from signals import SCENE, noise, second_day
+from signals import SCENE, first_day, noise, second_day
 
 BURSTS = {
     number: [x for x, is_burst in SCENE.receive(number, 2) if is_burst] for number in (1, 2, 5)
 }
+
+
+class LeakyAtTheCentre(simulation.Scene):
+    def device(self, number):
+        return replace(super().device(number), oscillator_ppm=0, leakage_dbc=-25)
 
 
 def judged(model, pdus, **settings):
@@ -97,3 +106,11 @@ def test_other_messages_are_counted_and_passed_over(model):
     ]
     assert len(through(block, "pdus", [*others, pdu_of(BURSTS[1][0])], "verdicts")) == 1
     assert block.malformed == 4
+
+
+def test_an_honest_carrier_at_the_centre_frequency_is_no_impostor(tmp_path):
+    """A ready-cut burst loses that carrier's leakage along with the receiver's DC."""
+    scene = LeakyAtTheCentre(seed=SCENE.seed)
+    model = train(tmp_path, {"node": first_day(1, 60, scene)})
+    pdus = [pdu_of(x, claimed="node") for x, is_burst in scene.receive(1, 1) if is_burst][60:80]
+    assert "impostor" not in column(judged(model, pdus), "status")

@@ -194,3 +194,13 @@ def test_the_monitors_table_shows_the_receivers_error(model_path, tmp_path):
         r"receiver (\S+) ppm", rffi_command("monitor", model_path, "--source", path).stdout
     )
     assert float(shown[1]) == pytest.approx(-20, abs=0.3)
+
+
+def test_a_devices_own_outliers_make_no_stranger(model):
+    """One burst in twelve lies five deviations off, which is well within the limit."""
+    moves = np.zeros((240, 4))
+    moves[11::12, 0] = 0.13
+    verdicts = verdicts_of(model, by_turns(EVERYONE[:4], 240, moves.ravel(), run=1))
+    outliers = verdicts[44::48][3:]
+    assert column(outliers, "status").count("unknown") <= 2
+    assert "ambiguous" in column(outliers, "reason")

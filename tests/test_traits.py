@@ -240,3 +240,14 @@ def test_a_chirp_shows_its_leakage_against_the_preamble(tmp_path, leakage):
     read = named(model, on_air(bursts(6), 0.05, -45, seed=1), "traits")
     mean = np.mean([each["leakage_i"] + 1j * each["leakage_q"] for each in read])
     assert mean == pytest.approx(leakage, abs=0.005)
+
+
+@pytest.mark.parametrize("phase", [0.5, -2.0])
+def test_fsk_shows_its_images_phase_against_its_leakage_at_any_phase_of_the_burst(phase):
+    plain = fsk(np.random.default_rng(0), 13, 0.14)
+    flawed = plain + 0.3 * 0.04j + 0.03 * np.exp(1j * phase) * plain.conj()
+    for turn in 0, 1, 2.5:
+        traits = read(flawed * np.exp(1j * turn), 20e3, 35)[1]
+        # Twice the leakage's quarter turn changes both signs.
+        expected = -np.cos(phase), -np.sin(phase)
+        assert (traits["image_cos"], traits["image_sin"]) == pytest.approx(expected, abs=0.2)

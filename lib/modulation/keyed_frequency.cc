@@ -204,7 +204,8 @@ float mean_power(const std::vector<burst_view>& pieces)
 /*!
  * A signal s of unit envelope with leakage c and image b, s + c + b conj(s), has the
  * power 1 + 2 Re(c conj(s)) + 2 Re(b conj(s)^2). So the ripple, times s or s^2, averages
- * to c or b.
+ * to c or b. A burst's own phase turns b twice as far as c, which leaves
+ * arg(b) - 2 arg(c) to the transmitter.
  */
 void read_ripple(burst_view x, const runs& tones, estimate carrier, modulation& found)
 {
@@ -243,6 +244,12 @@ void read_ripple(burst_view x, const runs& tones, estimate carrier, modulation& 
             const double error = std::sqrt(squares / 2) / count;
             found.leakage = { std::abs(leakage) / count, error };
             found.image = { std::abs(image) / count, error };
+            // In radians. At 1, the cosine and sine are as loose as a random phase's.
+            const double doubt =
+                error * std::hypot(1 / found.image.value, 2 / found.leakage.value);
+            const double phase = std::arg(image) - 2 * std::arg(leakage);
+            found.image_cos = { std::cos(phase), std::min(doubt, 1.0) * M_SQRT1_2 };
+            found.image_sin = { std::sin(phase), found.image_cos.error };
         }
     }
 }

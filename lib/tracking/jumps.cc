@@ -25,7 +25,7 @@ void mark_vacancies(std::vector<likeness>& likes,
     std::set<std::pair<size_t, int>> held;
     for (const track& other : tracks) {
         const tracked& result = other.held.result;
-        if (&other != &own && other.last > own.born &&
+        if (&other != &own && other.last > own.born && result.device >= 0 &&
             (result.outcome == attribution::named ||
              result.outcome == attribution::ambiguous))
             held.emplace(other.kind, result.device);

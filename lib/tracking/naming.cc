@@ -94,7 +94,8 @@ void name_track(track& own,
     if (found.stranger >= (is_explained || is_missed ? sure : 0.5)) {
         if (held.first_name < 0 || term.is_confirmed || travelled > lone_reach ||
             travelled < least_travel)
-            held.result.outcome = attribution::stranger;
+            held.result.outcome = may_be_tail(own, tracks, kind) ? attribution::ambiguous
+                                                                 : attribution::stranger;
         return;
     }
     if (best == likes.end())

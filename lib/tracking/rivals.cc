@@ -17,12 +17,13 @@ using candidates = std::array<candidate, belief::most_candidates>;
 
 double rate_of(const track& own) { return own.count / (own.last - own.born + 1.0); }
 
-//! Whether \p other shows that the two are not one transmitter, which \p device could be.
-bool is_rival(const track& own, const track& other, const kind_model& kind, int device)
+//! Whether the two lie over so many \p deviations of the bursts of \p device apart.
+bool are_apart(const track& own,
+               const track& other,
+               const kind_model& kind,
+               int device,
+               double deviations)
 {
-    if (other.count < 2 || other.last < own.born || own.last < other.born ||
-        (own.count > 2 && rate_of(other) * stray_ratio < rate_of(own)))
-        return false;
     double squares = 0;
     for (size_t t = 0; t < kind.traits.size(); t++) {
         const double gap = own.mean[t] - other.mean[t];
@@ -32,7 +33,19 @@ bool is_rival(const track& own, const track& other, const kind_model& kind, int 
                        std::max(kind.devices[device].scatter[t],
                                 (own.variance[t] + other.variance[t]) / 2);
     }
-    return squares > square(apart);
+    return squares > square(deviations);
+}
+
+bool is_much_rarer(const track& own, const track& other)
+{
+    return other.count > 2 && rate_of(own) * stray_ratio < rate_of(other);
+}
+
+//! Whether \p other shows that the two are not one transmitter, which \p device could be.
+bool is_rival(const track& own, const track& other, const kind_model& kind, int device)
+{
+    return other.count > 1 && other.last >= own.born && own.last >= other.born &&
+           !is_much_rarer(other, own) && are_apart(own, other, kind, device, apart);
 }
 
 //! Odds for the track that was heard before the other began, since strangers come later.
@@ -118,6 +131,18 @@ posterior contest(track& own,
                 best = { device, left };
         }
     return { best.device, best.odds / total, 1 / total };
+}
+
+bool may_be_tail(const track& own,
+                 const std::vector<track>& tracks,
+                 const kind_model& kind)
+{
+    return std::any_of(tracks.begin(), tracks.end(), [&](const track& other) {
+        const tracked& result = other.held.result;
+        return other.kind == own.kind && result.outcome == attribution::named &&
+               other.last > own.born && is_much_rarer(own, other) &&
+               !are_apart(own, other, kind, result.device, 2 * apart);
+    });
 }
 
 } // namespace gr::rffi

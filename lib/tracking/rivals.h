@@ -19,4 +19,10 @@ posterior contest(track& own,
                   const std::vector<likeness>& likes,
                   const std::vector<double>& odds);
 
+//! Whether \p own may be the outliers of a named track, which is near and far more often
+//! heard.
+bool may_be_tail(const track& own,
+                 const std::vector<track>& tracks,
+                 const kind_model& kind);
+
 } // namespace gr::rffi

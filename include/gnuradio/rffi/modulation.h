@@ -52,8 +52,10 @@ struct modulation {
     estimate leakage_i;   //!< the carrier between pulses, in phase with them
     estimate leakage_q;   //!< and in quadrature
 
-    estimate leakage; //!< the line at FSK's carrier
-    estimate image;   //!< the mirror image that IQ imbalance gives FSK's tones
+    estimate leakage;   //!< the line at FSK's carrier
+    estimate image;     //!< the mirror image that IQ imbalance gives FSK's tones
+    estimate image_cos; //!< of the image's phase, less twice that of the leakage
+    estimate image_sin;
 };
 
 RFFI_API modulation measure_modulation(const gr_complex* samples, size_t count);

@@ -14,7 +14,7 @@ namespace gr::rffi {
  * Trait 0 of every kind is the carrier, in ppm of the radio frequency. The others keep
  * their own units. A trait that was not read is NaN.
  */
-inline constexpr size_t most_traits = 12, most_tracks = 1024;
+inline constexpr size_t most_traits = 13, most_tracks = 1024;
 //! Until it has been heard this often, a track may be a stray burst of another.
 inline constexpr uint64_t regular = 3;
 using by_trait = std::array<double, most_traits>;

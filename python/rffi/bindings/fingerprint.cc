@@ -161,7 +161,9 @@ void bind_fingerprint(py::module& m)
                          leakage_i,
                          leakage_q,
                          leakage,
-                         image);
+                         image,
+                         image_cos,
+                         image_sin);
     m.attr("STRETCH") = window_statistics::stretch;
     m.attr("MOST_CLIPPING") = most_clipping;
     m.def("measure_modulations", &measure_modulations, "windows"_a, "starts"_a, "ends"_a);

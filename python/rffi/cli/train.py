@@ -32,7 +32,11 @@ def train(
     max_windows: options.MaxWindows = None,
     bfloat16: options.Bfloat16 = False,
     ignore_offset: Annotated[
-        bool, Option("--ignore-offset", help="For Doppler, or against cloned oscillators.")
+        bool,
+        Option(
+            "--ignore-offset",
+            help="For carriers that never hold still. It tells far fewer devices apart.",
+        ),
     ] = False,
     int8: Annotated[
         bool, Option(help="Quantise a large network, if its verdicts stay the same.")

@@ -15,7 +15,7 @@ from .robust import median
 from .traits import COLUMN
 
 _OOK = traits.PULSE_WIDTH, traits.PULSE_CHIRP, traits.EDGE_TIME, traits.LEAKAGE_I, traits.LEAKAGE_Q
-_FSK = traits.DEVIATION, traits.LEAKAGE, traits.IMAGE
+_FSK = traits.DEVIATION, traits.LEAKAGE, traits.IMAGE, traits.IMAGE_COS, traits.IMAGE_SIN
 _TRAITS = {
     family: [each.name for each in (traits.CARRIER, traits.SYMBOL_RATE, *own, traits.TURN_ON)]
     for family, own in (("ook", _OOK), ("fsk", _FSK))

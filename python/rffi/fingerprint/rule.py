@@ -131,10 +131,11 @@ class FingerprintRule(AdjustableRule, frozen=True, tag="fingerprint"):
                 values, errors, named[rows], self.limits[number], self.threshold, self.sample_rate
             )
             is_revoked = columns[match.best] == len(self.devices)
-            is_taken = (outcomes[rows] == Attribution.STRANGER) & (match.scores.min(axis=1) <= 1)
-            scores[rows[:, None], columns] = (
-                match.scores + (_REVOKED * is_revoked + is_taken)[:, None]
-            )
+            # A stranger's track within a device's limit may be that device's own tail. So it is
+            # put only just beyond the limit, where alerts and claims allow for that.
+            is_stranger = outcomes[rows, None] == Attribution.STRANGER
+            own = np.maximum(match.scores, is_stranger * (1.001 + match.scores / 4))
+            scores[rows[:, None], columns] = own + _REVOKED * is_revoked[:, None]
             is_close[rows] |= match.is_disputed
             fingerprints[rows] = kind.fingerprints(values, number)
             found.spoilt["unread"][rows], found.spoilt["weak"][rows] = (

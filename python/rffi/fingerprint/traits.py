@@ -94,13 +94,16 @@ LEAKAGE_Q = Trait("leakage_q", "ratio", Deviation(0.0015), Deviation(0.005), 0.0
 # Against FSK's tones, which a channel gives other gains than it gives the carrier.
 LEAKAGE = Trait("leakage", "ratio", Deviation(0.001, 0.13), Deviation(0.01), 0.03, "leakage")
 IMAGE = Trait("image", "ratio", Deviation(0.001, 0.07), Deviation(0.01), 0.03, "image")
+# Echoes turn the leakage and the image by as many radians as they change their sizes.
+IMAGE_COS = Trait("image_cos", "ratio", Deviation(0.19), Deviation(0.2), 0.03, "image_cos")
+IMAGE_SIN = Trait("image_sin", "ratio", Deviation(0.19), Deviation(0.2), 0.03, "image_sin")
 # Of wide signals. Only migrated models have the learned ones.
 FLAWS = [_relative_to_template(name) for name in ("leakage_power", "compression", "iq_imbalance")]
 LEARNED = [_relative_to_template(f"learned_{number}") for number in (1, 2, 3)]
 
 TRAITS = [
     *(CARRIER, SYMBOL_RATE, DEVIATION, TURN_ON, PULSE_WIDTH, EDGE_TIME, PULSE_CHIRP),
-    *(LEAKAGE_I, LEAKAGE_Q, LEAKAGE, IMAGE, *FLAWS, *LEARNED),
+    *(LEAKAGE_I, LEAKAGE_Q, LEAKAGE, IMAGE, IMAGE_COS, IMAGE_SIN, *FLAWS, *LEARNED),
 ]
 # Each trait's place in a row of readings. The carrier's is 0, there and in every kind.
 COLUMN = {trait.name: column for column, trait in enumerate(TRAITS)}

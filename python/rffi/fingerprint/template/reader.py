@@ -25,6 +25,7 @@ _CLEAN, _UNUSUAL = 0.6, 4.0
 # than this cosine, or its kurtosis is over half of the way from a constant envelope to noise.
 _OTHER_SIGNAL, _OTHER_KURTOSIS = 0.4, 0.55
 _CLIPPED_VARIANCE = 10  # the factor by which clipping may raise the offset's
+_FEWEST_TURNS = 0.75
 
 
 class Projected(NamedTuple):
@@ -129,6 +130,11 @@ class TemplateReader(Struct, frozen=True, tag="template"):
         # An unusual burst may be two that collided, whose mean looks like a third device. It earns
         # no name, and only its offset is trusted to make it a stranger.
         values = found.traits
+        if self.template.leakage:
+            # With no quiet beside it, a burst's own mean is taken for the receiver's DC. A
+            # carrier that hardly turns in the burst loses its leakage that way.
+            is_still = np.abs(values[:, 0]) * bursts.lengths < _FEWEST_TURNS
+            values[is_still & np.isnan(bursts.records["snr_db"]), 1:3] = np.nan
         values[:, 0] *= sample_rate
         values[is_unusual | is_clipped, 1:] = np.nan
         widened[is_clipped] *= _CLIPPED_VARIANCE
