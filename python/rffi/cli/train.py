@@ -35,7 +35,7 @@ def train(
         bool,
         Option(
             "--ignore-offset",
-            help="For carriers that never hold still. It tells far fewer devices apart.",
+            help="Under Doppler, it names more bursts, but more of the strangers' too.",
         ),
     ] = False,
     int8: Annotated[
