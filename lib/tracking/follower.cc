@@ -14,8 +14,8 @@ constexpr double rate_changes[] = { 0.003, 0.03, 0.3 };
 constexpr double prior = -6, hopeless = -14;
 constexpr uint64_t fewest_turns = 3; // that must bear a change out
 constexpr size_t most_challengers = 6;
-constexpr double newcomer_memory = 32,
-                 most_newcomers = 0.7; // bursts, and a share of them
+constexpr double newcomer_memory = 32; // bursts
+constexpr double most_newcomers = 0.7; // a share of them
 
 } // namespace
 

@@ -27,8 +27,7 @@ struct likeness {
     double jumped(double receiver) const;  //!< and as the device after a jump
 };
 
-//! Of each device that the track's other traits do not rule out. It is one of the \p
-//! tracks.
+//! Of each device that the other traits of \p own, one of the \p tracks, allow.
 std::vector<likeness>
 likenesses(const track& own, const std::vector<track>& tracks, const kind_model& kind);
 

@@ -23,8 +23,8 @@ constexpr double rate_walk = 0.03, unevenness = 0.5;
 constexpr uint64_t longest_solo = 8;
 constexpr double least_standing = 0.25; // of a track that takes a turn
 constexpr double newcomers = 0.3;       // the largest share of bursts that begin a track
-constexpr double stray_odds =
-    1e-3; // above which a new track may be an outlier of an old one
+// Above these odds, a new track may be an outlier of an old one.
+constexpr double stray_odds = 1e-3;
 constexpr double surprising = 3, farthest = 7; // deviations
 
 //! The variance that a trait has gained since the track was last heard.

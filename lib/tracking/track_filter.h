@@ -20,8 +20,7 @@ public:
     //! Where a burst belongs.
     struct offer {
         std::optional<size_t> place, runner_up; //!< with no place, it begins a track
-        std::optional<size_t>
-            nearest;     //!< the likeliest track, even if a new one is likelier
+        std::optional<size_t> nearest;          //!< the likeliest of the old tracks
         double share;    //!< the probability of the place, between those two
         double log_odds; //!< of the burst, over those that its kind alone would give
         double carrier_evidence; //!< the same of its carrier alone, but bounded below
