@@ -26,10 +26,9 @@ bool are_apart(const track& own,
 {
     double squares = 0;
     for (size_t t = 0; t < kind.traits.size(); t++) {
-        const double gap = own.mean[t] - other.mean[t];
+        const double gap = gap_in(t, own.mean, other.mean, kind);
         if (!std::isnan(gap))
-            squares += kind.traits[t].weight *
-                       square(t ? gap : wrapped(gap, kind.period)) /
+            squares += kind.traits[t].weight * square(gap) /
                        std::max(kind.devices[device].scatter[t],
                                 (own.variance[t] + other.variance[t]) / 2);
     }

@@ -19,16 +19,17 @@ public:
     {
         constexpr double alarm = 10, most = 30, plain = 2;
         // Scattered carriers fill the band with tracks, which a burst may join by chance.
-        const double evidence =
-            made.carrier_evidence - (1 - standing(own, tracks, kind)) / 2;
+        const auto evidence = [&] {
+            return made.carrier_evidence - (1 - standing(own, tracks, kind)) / 2;
+        };
         if (!made.place)
             d_sum += is_named && !is_raised ? -0.5 : 1;
         else if (!made.is_repeat && stands_out(own, tracks))
             d_sum -= alarm;
         else if (is_raised)
-            d_sum -= evidence;
+            d_sum -= evidence();
         else
-            d_sum -= is_named || made.is_repeat ? plain : std::min(evidence, plain);
+            d_sum -= is_named || made.is_repeat ? plain : std::min(evidence(), plain);
         d_sum = std::clamp(d_sum, 0.0, most);
         is_raised = d_sum >= alarm || (is_raised && d_sum > 0);
     }

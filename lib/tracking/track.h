@@ -16,6 +16,13 @@ inline double wrapped(double gap, double period)
     return gap - period * std::rint(gap / period);
 }
 
+//! How far \p a lies above \p b in trait \p t. Carriers a period apart are the same.
+inline double
+gap_in(size_t t, const by_trait& a, const by_trait& b, const kind_model& kind)
+{
+    return t == 0 ? wrapped(a[t] - b[t], kind.period) : a[t] - b[t];
+}
+
 //! One burst, with its kind's traits only.
 struct sighting {
     size_t kind;

@@ -35,12 +35,6 @@ double growth(const track& own, size_t t, const sighting& burst, const kind_mode
     return square(walk) * scatter + 2 * days * square(kind.traits[t].drift);
 }
 
-double gap_of(const track& own, size_t t, const sighting& burst, const kind_model& kind)
-{
-    const double gap = burst.value[t] - own.mean[t];
-    return t == 0 ? wrapped(gap, kind.period) : gap;
-}
-
 struct fit {
     double log_odds = 0;
     double squares = 0;
@@ -49,7 +43,7 @@ struct fit {
 //! Of one trait: the burst's likelihood in this track, over that in any of its kind.
 fit fit_of(const track& own, size_t t, const sighting& burst, const kind_model& kind)
 {
-    const double gap = gap_of(own, t, burst, kind);
+    const double gap = gap_in(t, burst.value, own.mean, kind);
     if (std::isnan(gap))
         return {};
     const trait_model& trait = kind.traits[t];
@@ -174,7 +168,7 @@ void track_filter::update(track& own, const sighting& burst, const kind_model& k
             own.variance[t] = burst.scatter[t];
             continue;
         }
-        const double gap = gap_of(own, t, burst, kind);
+        const double gap = gap_in(t, burst.value, own.mean, kind);
         residual[t] = gap * std::sqrt(kind.traits[t].weight / burst.scatter[t]);
         own.variance[t] += growth(own, t, burst, kind);
         const double total =
@@ -242,7 +236,7 @@ size_t track_filter::divide(size_t place, const sighting& burst, const kind_mode
     other.name = burst.tick;
     double side = 0;
     for (size_t t = 0; t < kind.traits.size(); t++)
-        if (const double gap = gap_of(own, t, burst, kind); !std::isnan(gap)) {
+        if (const double gap = gap_in(t, burst.value, own.mean, kind); !std::isnan(gap)) {
             const double deviation = std::sqrt(burst.scatter[t] / kind.traits[t].weight);
             side += offset[t] * gap / deviation;
             own.mean[t] += offset[t] * deviation;

@@ -2,13 +2,14 @@
 // The default method's work on samples. A batch of bursts is its windows, end to end, and
 // the rows at which each burst starts and ends.
 
+#include "array.h"
+
 #include <gnuradio/rffi/cyclic_prefix.h>
 #include <gnuradio/rffi/distances.h>
 #include <gnuradio/rffi/modulation.h>
 #include <gnuradio/rffi/window_statistics.h>
 
 #include <pybind11/complex.h>
-#include <pybind11/numpy.h>
 #include <pybind11/stl.h>
 
 #include <cmath>
@@ -18,9 +19,6 @@ using namespace gr::rffi;
 using namespace pybind11::literals;
 
 namespace {
-
-template <typename T>
-using array = py::array_t<T, py::array::c_style | py::array::forcecast>;
 
 struct batch {
     batch(const array<gr_complex>& windows,
@@ -46,20 +44,25 @@ struct batch {
     const int64_t *starts, *ends;
 };
 
+//! One result for each burst, which \p measure makes of its samples without the GIL.
+template <typename Measure>
+auto for_each_burst(const batch& bursts, Measure measure)
+{
+    py::array_t<decltype(measure(nullptr, 0))> found(bursts.count);
+    auto* rows = found.mutable_data();
+    {
+        const py::gil_scoped_release unlocked;
+        for (py::ssize_t n = 0; n < bursts.count; n++)
+            rows[n] = measure(bursts.first(n), bursts.windows(n) * bursts.length);
+    }
+    return found;
+}
+
 py::array_t<modulation> measure_modulations(const array<gr_complex>& windows,
                                             const array<int64_t>& starts,
                                             const array<int64_t>& ends)
 {
-    const batch bursts(windows, starts, ends);
-    py::array_t<modulation> found(bursts.count);
-    modulation* rows = found.mutable_data();
-    {
-        const py::gil_scoped_release unlocked;
-        for (py::ssize_t n = 0; n < bursts.count; n++)
-            rows[n] =
-                measure_modulation(bursts.first(n), bursts.windows(n) * bursts.length);
-    }
-    return found;
+    return for_each_burst({ windows, starts, ends }, measure_modulation);
 }
 
 py::tuple measure_statistics(const array<gr_complex>& windows,
@@ -99,16 +102,10 @@ py::array_t<gr_complex> prefix_correlations(const array<gr_complex>& windows,
                                             int lag,
                                             int period)
 {
-    const batch bursts(windows, starts, ends);
-    py::array_t<gr_complex> found(bursts.count);
-    gr_complex* rows = found.mutable_data();
-    {
-        const py::gil_scoped_release unlocked;
-        for (py::ssize_t n = 0; n < bursts.count; n++)
-            rows[n] = prefix_correlation(
-                bursts.first(n), bursts.windows(n) * bursts.length, lag, period);
-    }
-    return found;
+    return for_each_burst({ windows, starts, ends },
+                          [&](const gr_complex* x, size_t count) {
+                              return prefix_correlation(x, count, lag, period);
+                          });
 }
 
 // The bursts' arrays are (bursts, traits), and the devices' (traits, devices). A trait

@@ -1,9 +1,10 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 // Turns a table into one PDU a row. Building them in Python costs several times as much.
 
+#include "array.h"
+
 #include <gnuradio/basic_block.h>
 
-#include <pybind11/numpy.h>
 #include <pybind11/pybind11.h>
 
 #include <unordered_map>
@@ -11,9 +12,6 @@
 namespace py = pybind11;
 
 namespace {
-
-template <typename T>
-using array = py::array_t<T, py::array::c_style | py::array::forcecast>;
 
 // A table repeats a few string objects many times, and each pmt::intern takes a lock.
 using symbols = std::unordered_map<PyObject*, pmt::pmt_t>;

@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
+#include "array.h"
+
 #include <gnuradio/rffi/tracker.h>
 
-#include <pybind11/numpy.h>
 #include <pybind11/stl.h>
 
 namespace py = pybind11;
@@ -10,8 +11,6 @@ using namespace pybind11::literals;
 
 namespace {
 
-template <typename T>
-using array = py::array_t<T, py::array::c_style | py::array::forcecast>;
 using numbers = std::vector<double>;
 
 // The readings are (bursts, columns), with every column that a kind names.

@@ -15,6 +15,7 @@ from typing import Annotated, ClassVar, Literal, NamedTuple
 import numpy as np
 import scipy
 from msgspec import Meta, Struct
+from msgspec.structs import replace
 
 from ..bursts import Bursts
 from ..phasors import phasor
@@ -173,8 +174,8 @@ class ChirpReader(Struct, frozen=True, tag="chirp"):
             steps = np.unique(np.rint(np.linspace(-0.5, 0.5, 9) * rough / chips).astype(int))
             shapes += [(rough + step, chips) for step in steps.tolist()]
         symbol, chips = max(shapes, key=lambda shape: _phase_advance(some, *shape).coherence.mean())
-        signature = median(chirp_signatures(heard.readings)).tolist()
-        return cls(signature, symbol, chips, chips < _WIDEST_WITH_EDGES * symbol)
+        reader = cls(median(chirp_signatures(heard.readings)).tolist(), symbol, chips)
+        return replace(reader, reads_leakage=reader._shows_edges)
 
     @property
     def traits(self) -> list[str]:
