@@ -5,6 +5,17 @@ add_library(gnuradio-rffi SHARED
     channel.cc
     cyclic_prefix.cc
     distances.cc
+    finder/bin_floor.cc
+    finder/burst_finder.cc
+    finder/cutter.cc
+    finder/isolation.cc
+    finder/kinship.cc
+    finder/peaks.cc
+    finder/spans.cc
+    finder/spectrogram.cc
+    finder/steady_tones.cc
+    finder/trace.cc
+    finder/trace_keeper.cc
     front_end.cc
     levels.cc
     modulation/baseband.cc
@@ -14,6 +25,8 @@ add_library(gnuradio-rffi SHARED
     modulation/modulation.cc
     modulation/timing.cc
     modulation/tones.cc
+    occupied_band.cc
+    pauses.cc
     resampler.cc
     shifter.cc
     stft.cc

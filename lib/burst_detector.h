@@ -38,10 +38,12 @@ private:
     void wait_out_gap();
     void review_long_burst();
     void close_burst();
+    burst after_frames(burst frames);
+    std::optional<float> pulse_of_noise(const burst& found) const;
     bool restart_if_floor_rose(bool long_burst);
     std::optional<floor_survey> survey_burst() const;
     uint64_t earliest_start() const;
-    uint64_t find_edge(uint64_t outside, uint64_t inside) const;
+    uint64_t find_edge(uint64_t outside, uint64_t inside, gr_complex dc) const;
     burst span(uint64_t start, uint64_t end) const;
 
     const sample_buffer& d_buffer;
@@ -54,6 +56,8 @@ private:
     uint64_t d_earliest;      //!< no new burst starts before this
     uint64_t d_reread_to = 0; //!< samples before this are being read a second time
     float d_previous_power = 0;
+    float d_peak_power = 0;      //!< of the latest burst
+    uint64_t d_swings_until = 0; //!< the DC may be swinging after that
     bool d_loud = false;
     std::optional<open_burst> d_burst;
 };

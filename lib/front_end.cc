@@ -2,6 +2,7 @@
 #include "burst_detector.h"
 #include "continuous_segmenter.h"
 #include "converter.h"
+#include "finder/burst_finder.h"
 #include "require_range.h"
 
 #include <gnuradio/rffi/front_end.h>
@@ -24,7 +25,22 @@ const front_end_settings& front_end_settings::checked() const
     require_range("max_windows", max_windows, 1, longest_piece / hop);
     if (target)
         require_range("the channel's sample_rate", target->sample_rate, 1, 1e10);
+    if (finder_rate)
+        require_range("finder_rate", *finder_rate, 1, 1e10);
     return *this;
+}
+
+conversion front_end_settings::conversion_at(const stream_position& position) const
+{
+    if (!finder_rate)
+        return target ? target->from(position.sample_rate, position.frequency)
+                      : conversion{};
+    conversion plan = channel{ *finder_rate, NAN, 0, 0 }.from(position.sample_rate, NAN);
+    if (target && target->is_missed_by(position.sample_rate, position.frequency))
+        plan.mismatch = conversion::obstacle::frequency;
+    // Without the finder, nobody knows yet where a burst lies, so the judge narrows it.
+    plan.decimation = uses_finder() ? plan.decimation : 1;
+    return plan;
 }
 
 stream_position stream_position::after(uint64_t samples) const
@@ -70,12 +86,15 @@ void front_end::begin(const stream_position& position)
     auto& [settings, buffer, counts, input, queue, stretch] = *d_state;
     require_range("sample_rate", position.sample_rate, 1, 1e10);
     const conversion plan = settings.conversion_at(position);
-    input.begin(plan, position.sample_rate);
     queue.set_origin(buffer.end(), position, plan);
+    input.begin(settings.uses_finder() ? conversion{} : plan, position.sample_rate);
     // Not the rate of a tag, which may be wild and would then set the memory held.
     const double rate =
         settings.target ? settings.target->sample_rate : settings.sample_rate;
-    if (settings.segment == segment_mode::bursts)
+    if (settings.uses_finder())
+        stretch = std::make_unique<burst_finder>(
+            buffer, queue, *settings.finder_rate, plan.decimation);
+    else if (settings.segment == segment_mode::bursts)
         stretch = std::make_unique<burst_detector>(buffer, queue, rate);
     else
         stretch = std::make_unique<continuous_segmenter>(buffer, queue);

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 #include "levels.h"
+#include "lanes.h"
 
 #include <algorithm>
 #include <cmath>
@@ -37,18 +38,72 @@ void in_pairs(const gr_complex* samples, size_t count, gr_complex filler, Use us
 
 struct block {
     const gr_complex* samples;
-    level about_zero;
-    float power = 0;
+    gr_complex mean;
+    float power; //!< about its mean at first, and then about the DC
 };
 
-double mean_squared_power(const gr_complex* samples, gr_complex dc)
+/*!
+ * From the steadiest blocks. The largest of their means may be a carrier's at the centre,
+ * and the smallest a DC's that swings through zero, so the lower quartile is taken.
+ */
+gr_complex rough_dc_of(std::vector<block> blocks, float least)
 {
-    double sum = 0;
-    for (size_t n = 0; n < block_length; n++) {
-        const double power = std::norm(samples[n] - dc);
-        sum += power * power;
+    float lowest = INFINITY;
+    for (const block& part : blocks)
+        lowest =
+            std::min(lowest, std::max({ part.power, least, rounding_power(part.mean) }));
+    const auto end = std::partition(blocks.begin(), blocks.end(), [&](const block& part) {
+        return part.power <= 3 * lowest;
+    });
+    const auto quartile = blocks.begin() + (end - blocks.begin()) / 4;
+    std::nth_element(blocks.begin(), quartile, end, [](const block& a, const block& b) {
+        return std::norm(a.mean) < std::norm(b.mean);
+    });
+    return quartile->mean;
+}
+
+std::optional<floor_survey>
+survey_in_blocks(const gr_complex* samples, size_t count, size_t length, float least)
+{
+    std::vector<block> blocks;
+    for (const gr_complex* first = samples; first + length <= samples + count;
+         first += length)
+        if (const level about_zero = measure(first, length, 0);
+            std::isfinite(about_zero.power))
+            blocks.push_back({ first,
+                               about_zero.mean,
+                               measure(first, length, about_zero.mean).power });
+    if (blocks.empty())
+        return {};
+
+    const gr_complex rough_dc = rough_dc_of(blocks, least);
+    float lowest = INFINITY, highest = 0;
+    for (block& part : blocks) {
+        part.power += std::norm(part.mean - rough_dc);
+        lowest = std::min(lowest, std::max(part.power, least));
+        highest = std::max(highest, part.power);
     }
-    return sum / block_length;
+
+    size_t quiet = 0, nearly_quiet = 0;
+    std::complex<double> dc = 0;
+    double power = 0, squared_power = 0;
+    for (const block& part : blocks) {
+        if (part.power <= 2 * lowest) {
+            quiet++;
+            dc += part.mean;
+            power += part.power;
+            squared_power += mean_squared_power(part.samples, length, rough_dc);
+        } else if (part.power <= 4 * lowest) {
+            nearly_quiet++;
+        }
+    }
+    return floor_survey{ gr_complex(dc / double(quiet)),
+                         std::max(float(power / quiet), least),
+                         least,
+                         highest,
+                         quiet * length,
+                         quiet > 2 * nearly_quiet,
+                         squared_power * quiet >= gaussian_peakiness * power * power };
 }
 
 } // namespace
@@ -71,6 +126,16 @@ level measure(const gr_complex* samples, size_t count, gr_complex dc)
     }
     const double scale = 1.0 / count;
     return { gr_complex(sum * scale), float(energy * scale) };
+}
+
+double mean_squared_power(const gr_complex* samples, size_t count, gr_complex dc)
+{
+    double sum = 0;
+    for (size_t n = 0; n < count; n++) {
+        const double power = std::norm(samples[n] - dc);
+        sum += power * power;
+    }
+    return sum / count;
 }
 
 gr_complex finite_mean(const gr_complex* samples, size_t count)
@@ -108,48 +173,55 @@ size_t count_clipped(const gr_complex* samples, size_t count)
     return clipped;
 }
 
-std::optional<floor_survey> survey_floor(const gr_complex* samples, size_t count)
+float quantisation_power(const gr_complex* samples, size_t count)
 {
-    std::vector<block> blocks;
-    for (size_t first = 0; first + block_length <= count; first += block_length) {
-        const level about_zero = measure(samples + first, block_length, 0);
-        if (std::isfinite(about_zero.power))
-            blocks.push_back({ samples + first, about_zero });
+    const auto* parts = reinterpret_cast<const float*>(samples);
+    float step = INFINITY;
+#pragma omp simd reduction(min : step)
+    for (size_t n = 2; n < 2 * count; n++) {
+        const float change = std::abs(parts[n] - parts[n - 2]);
+        step = std::min(step, change > 0 ? change : INFINITY);
     }
-    if (blocks.empty())
-        return {};
+    // Programs divide 8-bit samples by 127, 127.5 or 128.
+    return std::abs(1 / step - 127.5f) < 0.6f ? step * step / 4 : 0;
+}
 
-    // The weakest block gives the DC, as the mean of all would hold any centred carrier.
-    const gr_complex rough_dc =
-        std::min_element(blocks.begin(), blocks.end(), [](auto& a, auto& b) {
-            return a.about_zero.power < b.about_zero.power;
-        })->about_zero.mean;
-    float lowest = INFINITY, highest = 0;
-    for (block& part : blocks) {
-        part.power = measure(part.samples, block_length, rough_dc).power;
-        lowest = std::min(lowest, part.power);
-        highest = std::max(highest, part.power);
-    }
+ALSO_FOR_AVX2 rail find_rail(const gr_complex* samples, size_t count)
+{
+    const auto* parts = reinterpret_cast<const float*>(samples);
+    float size = 0;
+    uint32_t times = 0;
+#pragma omp simd reduction(max : size)
+    for (size_t n = 0; n < 2 * count; n++)
+        size = std::max(size, std::abs(parts[n]));
+#pragma omp simd reduction(+ : times)
+    for (size_t n = 0; n < 2 * count; n++)
+        times += std::abs(parts[n]) == size;
+    return { size, times };
+}
 
-    size_t quiet = 0, nearly_quiet = 0;
-    std::complex<double> dc = 0;
-    double power = 0, squared_power = 0;
-    for (const block& part : blocks) {
-        if (part.power <= 2 * lowest) {
-            quiet++;
-            dc += part.about_zero.mean;
-            power += part.power;
-            squared_power += mean_squared_power(part.samples, rough_dc);
-        } else if (part.power <= 4 * lowest) {
-            nearly_quiet++;
+int64_t
+likeliest_edge(const gr_complex* inside, int64_t reach, gr_complex dc, float divide)
+{
+    double excess = 0, most_excess = 0;
+    int64_t taken = 0;
+    for (int64_t n = 0; n < std::abs(reach); n++) {
+        excess += std::norm(inside[reach < 0 ? -1 - n : n] - dc) - divide;
+        if (excess > most_excess) {
+            most_excess = excess;
+            taken = n + 1;
         }
     }
-    return floor_survey{ gr_complex(dc / double(quiet)),
-                         float(power / quiet),
-                         highest,
-                         quiet * block_length,
-                         quiet > 2 * nearly_quiet,
-                         squared_power * quiet >= gaussian_peakiness * power * power };
+    return reach < 0 ? -taken : taken;
+}
+
+std::optional<floor_survey> survey_floor(const gr_complex* samples, size_t count)
+{
+    const float least = quantisation_power(samples, count);
+    const auto usual = survey_in_blocks(samples, count, block_length, least);
+    // Busy Wi-Fi leaves no pause as long as a block.
+    const auto brief = survey_in_blocks(samples, count, block_length / 4, least);
+    return usual && brief->gaussian && 100 * brief->power < usual->power ? brief : usual;
 }
 
 bool is_plain_carrier(const gr_complex* samples,

@@ -27,7 +27,7 @@ public:
     void release_before(uint64_t index)
     {
         // Waiting until half is spent keeps the cost of moving the rest linear.
-        if (2 * (index - d_first) >= d_samples.size()) {
+        if (index > d_first && 2 * (index - d_first) >= d_samples.size()) {
             d_samples.erase(d_samples.begin(), d_samples.begin() + (index - d_first));
             d_first = index;
         }

@@ -8,6 +8,10 @@ namespace gr::rffi {
 
 //! The floor and the DC are first measured over this many samples, before any is judged.
 constexpr uint64_t survey_length = 65536;
+//! A plain carrier's pulses are one burst across gaps of up to this long.
+constexpr double keyed_gap_seconds = 0.005;
+//! A signal that lasts longer becomes the floor.
+constexpr double longest_burst_seconds = 5;
 
 //! Decides which samples of one unbroken stretch make a burst, and queues those.
 class segmenter

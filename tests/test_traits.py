@@ -5,6 +5,7 @@ import numpy as np
 import pytest
 from gnuradio.rffi.bursts import Bursts
 from gnuradio.rffi.fingerprint.readings import Family, Readings
+from gnuradio.rffi.fingerprint.traits import Tuning
 from gnuradio.rffi.model.guidance import readable_traits
 from hypothesis import given
 from hypothesis import strategies as st
@@ -59,7 +60,9 @@ def lora(rng, factor, oversampling, symbols=10, preamble=8):
 def read(samples, offset=0.0, snr_db=30, rate=RATE):
     heard = samples * np.exp(2j * np.pi * offset / rate * np.arange(len(samples)))
     heard = (heard + noise(len(heard), -10.5 - snr_db)).astype("c8")
-    readings = Readings.of(Bursts.of([heard[: len(heard) // 128 * 128].reshape(-1, 128)]), rate)
+    readings = Readings.of(
+        Bursts.of([heard[: len(heard) // 128 * 128].reshape(-1, 128)]), Tuning.of(rate, None)
+    )
     return Family(readings.families[0]), readings.by_name()[0]
 
 

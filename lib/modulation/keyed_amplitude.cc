@@ -35,7 +35,8 @@ public:
           d_size(magnitudes(view_of(d_filtered)))
     {
         const float level = on_level();
-        const auto edges = find_edges(d_size, level / 2, level / 8, delay(), 1);
+        const auto edges =
+            without_glitches(find_edges(d_size, level / 2, level / 8, delay(), 1), true);
         for (size_t n = 1; n < edges.size(); n++)
             if (edges[n - 1].rising &&
                 edges[n].time - edges[n - 1].time > 1.2 * filter + 1)

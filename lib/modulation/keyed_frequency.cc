@@ -46,8 +46,10 @@ struct discriminator {
 
     std::vector<edge> edges() const
     {
-        return find_edges(
-            frequency, (low + high) / 2, (high - low) / 8, smoothing / 2.0, stride);
+        return without_glitches(
+            find_edges(
+                frequency, (low + high) / 2, (high - low) / 8, smoothing / 2.0, stride),
+            false);
     }
 
     //! Whether each of the two is really a pair, whose mean is seldom sent.

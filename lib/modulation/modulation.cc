@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 #include "../lanes.h"
+#include "../levels.h"
 #include "families.h"
 
 #include <algorithm>
@@ -36,32 +37,6 @@ ALSO_FOR_AVX2 envelope measure_envelope(burst_view x, float scale)
     return { energy / x.size, weighted_kurtosis / energy };
 }
 
-struct rails {
-    float peak;
-    double share;
-};
-
-// Only a clipped signal takes its extreme values many times, whatever full scale is.
-ALSO_FOR_AVX2 rails find_rails(burst_view x)
-{
-    wide_lanes low = {}, high = {};
-    for (size_t n = 0; n < x.size; n += 4) {
-        const wide_lanes parts = lanes_at(x.data + n);
-        low = parts < low ? parts : low, high = parts > high ? parts : high;
-    }
-    for (size_t lane = 2; lane < 2 * lane_count; lane++) {
-        const size_t own = lane % lane_count, before = (lane - 2) % lane_count;
-        low[own] = std::min(low[own], low[before]),
-        high[own] = std::max(high[own], high[before]);
-    }
-    decltype(low == high) on_rail = {};
-    for (size_t n = 0; n < x.size; n += 4)
-        on_rail -= (lanes_at(x.data + n) == low) | (lanes_at(x.data + n) == high);
-    // Each of the four extremes is there once, and with few bits often twice.
-    return { std::max({ -low[0], high[0], -low[1], high[1] }),
-             std::max(lane_sum(on_rail) - 8, 0) / (2.0 * x.size) };
-}
-
 //! Of the power in blocks of pause_block samples.
 struct evenness {
     double off_share, variance;
@@ -95,23 +70,42 @@ modulation_family read_family(burst_view x, modulation& found)
                                                  : modulation_family::other;
 }
 
+/*!
+ * A filter spreads each edge over \p blur more samples. That cannot be averaged away, and
+ * changes with the neighbours that are shut out, so it is added to the errors.
+ */
+void allow_for_filter(modulation& found, double blur)
+{
+    const auto widen = [](estimate& trait, double by) {
+        trait.error = std::hypot(trait.error, by);
+    };
+    widen(found.edge_time, blur);
+    // FSK's frequency and envelope ring after each edge, by about a tenth of the step.
+    const double ringing = 0.1 * blur * found.symbol_rate.value;
+    widen(found.deviation, ringing * found.deviation.value / 5);
+    widen(found.leakage, ringing);
+    widen(found.image, ringing);
+    for (estimate* part : { &found.image_cos, &found.image_sin })
+        widen(*part, std::min(ringing / found.image.value, 1.0) * M_SQRT1_2);
+}
+
 } // namespace
 
-modulation measure_modulation(const gr_complex* data, size_t count)
+modulation measure_modulation(const gr_complex* data, size_t count, reception heard)
 {
     modulation found;
     if (count < shortest_burst)
         return found;
     count -= count % 4; // whole lanes
-    const rails limits = find_rails({ data, count });
-    const auto [power, kurtosis] = measure_envelope({ data, count }, 1 / limits.peak);
+    const rail extreme = find_rail(data, count);
+    const auto [power, kurtosis] = measure_envelope({ data, count }, 1 / extreme.size);
     if (!std::isfinite(kurtosis))
         return found;
-    found.clipping = limits.share;
+    found.clipping = std::max<double>(extreme.share_of(count), heard.clipping);
     found.kurtosis = kurtosis;
 
     samples scaled(data, data + count);
-    const float scale = 1 / (limits.peak * std::sqrt(power));
+    const float scale = 1 / (extreme.size * std::sqrt(power));
     for (gr_complex& each : scaled)
         each *= scale;
     const burst_view x = view_of(scaled);
@@ -121,6 +115,7 @@ modulation measure_modulation(const gr_complex* data, size_t count)
     found.carrier = { cycles(neighbours),
                       0.05 * std::sqrt(std::max(1.0f - std::abs(neighbours), 1e-4f)) };
     found.family = read_family(x, found);
+    allow_for_filter(found, 1 / heard.passband - 1);
     found.is_bare_carrier &= found.family == modulation_family::other;
     return found;
 }

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numeric>
 
 namespace gr::rffi {
 namespace {
@@ -13,6 +14,9 @@ constexpr double group_ratio = 1.14;
 constexpr double edge_jitter = 1.0; // samples, which a group is wider by
 constexpr size_t fewest_in_group = 3, few_lengths = 16;
 constexpr double least_share_in_group = 0.06;
+
+constexpr double most_glitch_share = 0.12;
+constexpr double longest_glitch = 24; // samples: a click, through the narrowest filter
 
 constexpr double grid_tolerance = 0.25; // of the spacing
 constexpr double most_grid_steps = 12;  // between two edges of one packet
@@ -72,6 +76,30 @@ std::vector<edge> find_edges(const std::vector<float>& values,
         }
     }
     return edges;
+}
+
+std::vector<edge> without_glitches(const std::vector<edge>& edges, bool pulses_only)
+{
+    // Glitches may be many, but they take up little of the time.
+    std::vector<double> runs;
+    for (size_t n = 1; n < edges.size(); n++)
+        if (edges[n].stretch == edges[n - 1].stretch &&
+            (edges[n - 1].rising || !pulses_only))
+            runs.push_back(edges[n].time - edges[n - 1].time);
+    std::sort(runs.begin(), runs.end());
+    double left = most_glitch_share * std::accumulate(runs.begin(), runs.end(), 0.0),
+           least = 0;
+    for (auto run = runs.begin(); run != runs.end() && left > 0; left -= *run++)
+        least = std::min(*run / 5, longest_glitch);
+
+    std::vector<edge> kept;
+    for (const edge& each : edges)
+        if (!kept.empty() && kept.back().stretch == each.stretch &&
+            each.time - kept.back().time < least)
+            kept.pop_back();
+        else
+            kept.push_back(each);
+    return kept;
 }
 
 std::vector<double> periods(const std::vector<edge>& edges)

@@ -25,6 +25,13 @@ std::vector<edge> find_edges(const std::vector<float>& values,
                              double start,
                              double stride);
 
+/*!
+ * Without the glitches that noise and a neighbour's key clicks make: runs that are under
+ * a fifth as long as the signal's short ones. With \p pulses_only, its gaps do not count
+ * as those.
+ */
+std::vector<edge> without_glitches(const std::vector<edge>& edges, bool pulses_only);
+
 //! From each rising edge to the next. A threshold's error does not change these.
 std::vector<double> periods(const std::vector<edge>& edges);
 

@@ -7,7 +7,7 @@ from typing import Any
 # Imported on first use, so that `rffi --help` is quick and `rffi doctor` runs where they fail.
 _NAMES_IN = {
     "blocks.alerts": ("access_report", "alerts"),
-    "blocks.burst_windower": ("burst_windower",),
+    "blocks.burst_windower": ("burst_finder", "burst_windower"),
     "blocks.classifier": ("classifier",),
     "blocks.identifier": ("identifier",),
     "blocks.outlets": ("log", "mqtt_sink"),

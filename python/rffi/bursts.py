@@ -31,7 +31,8 @@ class Bursts:
         if records is None:
             records = np.zeros(len(windows), RECORD)
             records["hop"], records["snr_db"] = windows[0].shape[1], np.nan
-            records["window_samples"] = counts * windows[0].shape[1]
+            records["sample_count"] = counts * windows[0].shape[1]
+            records[["sample_rate", "window_rate", "passband"]] = 1, 1, 1
         ends = np.cumsum(counts)
         return cls(np.concatenate(windows), ends - counts, ends, records)
 
@@ -50,7 +51,8 @@ class Bursts:
     @property
     def lengths(self) -> np.ndarray:
         """In samples at the windows' rate."""
-        return self.records["window_samples"].astype(np.int64)
+        ratios = self.records["window_rate"] / self.records["sample_rate"]
+        return np.rint(self.records["sample_count"] * ratios).astype(np.int64)
 
     @property
     def noise(self) -> np.ndarray:

@@ -3,6 +3,7 @@ from typing import Any
 
 import numpy as np
 from gnuradio import gr
+from numpy.typing import ArrayLike
 
 RECORD: np.dtype
 FILE_START_KEY: str
@@ -15,6 +16,7 @@ TRACKED: np.dtype
 MOST_TRACKS: int
 REGULAR: int
 MOST_CLIPPING: float
+CLIPPING_UNIT: float
 
 class Channel:
     def __init__(
@@ -29,6 +31,7 @@ class Settings:
         hop: int,
         max_windows: int,
         segment: str,
+        finder_rate: float | None,
         frequency: float | None,
         target: Channel | None,
     ) -> None: ...
@@ -100,7 +103,11 @@ def publish_pdus(
 def as_dictionary(message: Any) -> dict[str, Any] | None: ...
 def samples_of(message: Any) -> np.ndarray | None: ...
 def measure_modulations(
-    windows: np.ndarray, starts: np.ndarray, ends: np.ndarray
+    windows: np.ndarray,
+    starts: ArrayLike,
+    ends: ArrayLike,
+    clipping: ArrayLike,
+    passbands: ArrayLike,
 ) -> np.ndarray: ...
 def measure_statistics(
     windows: np.ndarray, starts: np.ndarray, ends: np.ndarray, exponent: int, lags: list[int]

@@ -31,6 +31,13 @@ struct channel {
 
     //! A \p stream_frequency of NaN is taken to be the channel's.
     RFFI_API conversion from(double stream_rate, double stream_frequency) const;
+
+    //! Whether no part of the band lies in the stream.
+    bool is_missed_by(double stream_rate, double stream_frequency) const
+    {
+        const double shift = frequency - stream_frequency;
+        return shift + band_high < -stream_rate / 2 || shift + band_low > stream_rate / 2;
+    }
 };
 
 } // namespace gr::rffi

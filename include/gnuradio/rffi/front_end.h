@@ -40,12 +40,13 @@ struct front_end_settings {
     segment_mode segment = segment_mode::bursts;
     double frequency = std::numeric_limits<double>::quiet_NaN(); //!< until a tag gives it
     std::optional<channel> target; //!< shift and resample to this, where that can be done
+    //! If set, bursts are found in time and frequency, and each is cut out at this rate.
+    std::optional<double> finder_rate;
 
-    conversion conversion_at(const stream_position& position) const
-    {
-        return target ? target->from(position.sample_rate, position.frequency)
-                      : conversion{};
-    }
+    bool uses_finder() const { return finder_rate && segment == segment_mode::bursts; }
+
+    //! What is done to a stream that is tuned so. The finder shifts each burst by itself.
+    RFFI_API conversion conversion_at(const stream_position& position) const;
 
     //! \throws std::invalid_argument if a setting is out of range
     RFFI_API const front_end_settings& checked() const;

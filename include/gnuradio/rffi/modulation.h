@@ -58,6 +58,14 @@ struct modulation {
     estimate image_sin;
 };
 
-RFFI_API modulation measure_modulation(const gr_complex* samples, size_t count);
+//! What a burst has been through, which its samples no longer show.
+struct reception {
+    double clipping = 0; //!< as in `modulation`, before a filter hid it
+    double passband = 1; //!< that filter's, in cycles per sample
+};
+
+RFFI_API modulation measure_modulation(const gr_complex* samples,
+                                       size_t count,
+                                       reception heard);
 
 } // namespace gr::rffi

@@ -21,11 +21,18 @@ struct window_record {
     float snr_db;          //!< the burst's power over the floor's
     int32_t recording;     //!< the file's index, or -1
     uint32_t windows_left; //!< 0 on the burst's last window
-    double window_rate;    //!< the windows' own sample rate, after any resampling
-    double window_frequency; //!< and their centre, after any shift
-    uint32_t window_samples; //!< the burst's length at window_rate
-    uint16_t retuning;       //!< 1 if the radio may not have reached `frequency` yet
-    uint16_t hop;            //!< samples from one window's start to the next
+    float window_rate;     //!< the windows' own sample rate, after any resampling
+    float window_shift;    //!< from `frequency` to the windows' centre, in Hz
+    float burst_shift;     //!< and to the middle of the burst's band
+    float bandwidth;       //!< that holds 98% of its power
+    float passband;   //!< the share of the windows' width that a filter has left open
+    uint8_t retuning; //!< 1 if the radio may not have reached `frequency` yet
+    uint8_t clipping; //!< before a filter hid it: I and Q values on a rail, in 500
+    uint16_t hop;     //!< samples from one window's start to the next
 };
+
+//! Flowgraphs state this size for the records' stream.
+static_assert(sizeof(window_record) == 88);
+inline constexpr float clipping_unit = 1.0f / 500;
 
 } // namespace gr::rffi

@@ -48,21 +48,29 @@ struct batch {
 template <typename Measure>
 auto for_each_burst(const batch& bursts, Measure measure)
 {
-    py::array_t<decltype(measure(nullptr, 0))> found(bursts.count);
+    py::array_t<decltype(measure(0, nullptr, 0))> found(bursts.count);
     auto* rows = found.mutable_data();
     {
         const py::gil_scoped_release unlocked;
         for (py::ssize_t n = 0; n < bursts.count; n++)
-            rows[n] = measure(bursts.first(n), bursts.windows(n) * bursts.length);
+            rows[n] = measure(n, bursts.first(n), bursts.windows(n) * bursts.length);
     }
     return found;
 }
 
 py::array_t<modulation> measure_modulations(const array<gr_complex>& windows,
                                             const array<int64_t>& starts,
-                                            const array<int64_t>& ends)
+                                            const array<int64_t>& ends,
+                                            const array<double>& clipping,
+                                            const array<double>& passbands)
 {
-    return for_each_burst({ windows, starts, ends }, measure_modulation);
+    if (clipping.size() != starts.size() || passbands.size() != starts.size())
+        throw std::invalid_argument("each burst needs its clipping and its passband");
+    return for_each_burst({ windows, starts, ends },
+                          [&](size_t n, const gr_complex* x, size_t count) {
+                              return measure_modulation(
+                                  x, count, { clipping.data()[n], passbands.data()[n] });
+                          });
 }
 
 py::tuple measure_statistics(const array<gr_complex>& windows,
@@ -103,7 +111,7 @@ py::array_t<gr_complex> prefix_correlations(const array<gr_complex>& windows,
                                             int period)
 {
     return for_each_burst({ windows, starts, ends },
-                          [&](const gr_complex* x, size_t count) {
+                          [&](size_t, const gr_complex* x, size_t count) {
                               return prefix_correlation(x, count, lag, period);
                           });
 }
@@ -163,7 +171,13 @@ void bind_fingerprint(py::module& m)
                          image_sin);
     m.attr("STRETCH") = window_statistics::stretch;
     m.attr("MOST_CLIPPING") = most_clipping;
-    m.def("measure_modulations", &measure_modulations, "windows"_a, "starts"_a, "ends"_a);
+    m.def("measure_modulations",
+          &measure_modulations,
+          "windows"_a,
+          "starts"_a,
+          "ends"_a,
+          "clipping"_a,
+          "passbands"_a);
     m.def("measure_statistics",
           &measure_statistics,
           "windows"_a,

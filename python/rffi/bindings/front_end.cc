@@ -19,6 +19,7 @@ front_end_settings make_settings(double sample_rate,
                                  const py::object& hop,
                                  const py::object& max_windows,
                                  const std::string& segment,
+                                 std::optional<double> finder_rate,
                                  std::optional<double> frequency,
                                  const std::optional<channel>& target)
 {
@@ -33,7 +34,8 @@ front_end_settings make_settings(double sample_rate,
                                as_count("max_windows", max_windows),
                                mode,
                                frequency.value_or(NAN),
-                               target }
+                               target,
+                               finder_rate }
         .checked();
 }
 
@@ -83,12 +85,16 @@ void bind_front_end(py::module& m)
                          recording,
                          windows_left,
                          window_rate,
-                         window_frequency,
-                         window_samples,
+                         window_shift,
+                         burst_shift,
+                         bandwidth,
+                         passband,
                          retuning,
+                         clipping,
                          hop);
     m.attr("RECORD") = py::dtype::of<window_record>();
     m.attr("FREQUENCY_TOLERANCE") = frequency_tolerance;
+    m.attr("CLIPPING_UNIT") = clipping_unit;
     m.attr("RATE_TOLERANCE") = rate_tolerance;
     m.attr("LARGEST_DECIMATION") = largest_decimation;
 
@@ -106,6 +112,7 @@ void bind_front_end(py::module& m)
              "hop"_a,
              "max_windows"_a,
              "segment"_a,
+             "finder_rate"_a,
              "frequency"_a,
              "target"_a);
 

@@ -73,6 +73,7 @@ class classifier(guarded_block):
             self._judging.change_model()
             health = self.completed(message)
             self._judging.advise(health.get("mismatch"), health)
+            self._judging.check_coverage(health.get("rx_freq"), health.get("rx_rate"))
             self.message_port_pub(pmt.intern(HEALTH_PORT), pmt.to_pmt(health))
 
     def completed(self, windower_health: pmt.pmt_base) -> dict[str, Any]:

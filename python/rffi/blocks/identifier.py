@@ -20,7 +20,7 @@ from .classifier import HEALTH_PORT, MODEL_PORT, PORT, classifier
 
 
 class identifier(gr.hier_block2):
-    """A Burst Windower, any STFT Framer, and a Classifier, set up as the model was trained.
+    """A Burst Windower or Finder, any STFT Framer, and a Classifier, as the model was trained.
 
     `sample_rate` and `frequency` are the stream's until a tag says otherwise; it is shifted and
     resampled to the model's. `segment`, `hop` and `max_windows` override the model's settings.
@@ -47,7 +47,7 @@ class identifier(gr.hier_block2):
         )
         model = Model.load(model)
         card = model.card
-        if problem := why_rate_falls_short(sample_rate, card.sample_rate, model.name):
+        if problem := why_rate_falls_short(sample_rate, card.reading_rate, model.name):
             raise SettingError(f"the {problem}")
         windowing = card.windowing.changed(segment, hop, max_windows)
         if isinstance(card.rule, FingerprintRule) and windowing.hop > windowing.window_length:
@@ -62,6 +62,7 @@ class identifier(gr.hier_block2):
             frequency=frequency,
             live=live,
             target=card.channel,
+            finder_rate=windowing.finder_rate,
         )
         self.classifier = classifier(model, on_verdicts, receivers, save_strangers, runs)
 

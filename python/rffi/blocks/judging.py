@@ -9,6 +9,8 @@ from typing import Any
 
 from ..bursts import Bursts
 from ..model import Judge, Model, Verdicts
+from ..model.coverage import what_is_missed
+from ..narrowing import narrowed
 from ..receiver import Receiver, Run
 from .model_swap import ModelSwap
 from .stranger_files import StrangerFiles
@@ -22,7 +24,7 @@ _ADVICE = {
     "damaged": "Some samples are NaN or infinite, and their bursts are not judged. "
     "Check the source, and the format of any raw file.",
     "rate": "The samples come at {rx_rate:.12g} S/s, but the model is for "
-    "{card.sample_rate:.12g} S/s, so no device is named. After a resampler, block the stale "
+    "{card.reading_rate:.12g} S/s, so no device is named. After a resampler, block the stale "
     "rx_rate tag with a Tag Gate.",
     "frequency": "The receiver is tuned to {rx_freq:.12g} Hz, but the model's signals lie from "
     "{card.band_edges[0]:+.0f} to {card.band_edges[1]:+.0f} Hz of {card.frequency:.12g} Hz, so no "
@@ -32,6 +34,7 @@ _ADVICE = {
     "enough of them to find that move, and the other methods name none. If the two receivers "
     "share a clock, use --any-receiver.",
 }
+_MOST_TUNINGS = 16
 
 
 class Judging:
@@ -48,9 +51,11 @@ class Judging:
         own = next(iter(model.card.receivers or receivers), None)
         self._files = StrangerFiles(save_strangers, model, own) if save_strangers else None
         self._advice_left = dict(_ADVICE)
+        self._checked: set[tuple[str, float | None, float]] = set()
 
     def verdicts_on(self, bursts: Bursts) -> Verdicts:
         self.change_model()
+        bursts = narrowed(bursts, self.judge.model.card.windowing.finder_rate)
         verdicts = self.judge.judge(bursts)
         if self._files:
             self._files.take(bursts, verdicts)
@@ -58,6 +63,8 @@ class Judging:
         reasons = verdicts.columns["reason"]
         for reason in self._advice_left.keys() & reasons:
             self.advise(reason, verdicts.rows()[reasons.index(reason)])
+        for tuning in {*zip(verdicts.columns["rx_freq"], verdicts.columns["rx_rate"], strict=True)}:
+            self.check_coverage(*tuning)
         return verdicts
 
     def change_model(self) -> None:
@@ -69,6 +76,15 @@ class Judging:
     def advise(self, reason: str | None, facts: dict[str, Any]) -> None:
         if reason in self._advice_left:
             log.warning(self._advice_left.pop(reason).format(card=self.judge.model.card, **facts))
+
+    def check_coverage(self, frequency: float | None, sample_rate: float | None) -> None:
+        """Say once for each tuning what it leaves out, but not for every step of a scan."""
+        model = self.judge.model
+        if sample_rate and len(self._checked) < _MOST_TUNINGS:
+            if (tuning := (model.id, frequency, sample_rate)) not in self._checked:
+                self._checked.add(tuning)
+                if missed := what_is_missed(model.card, frequency, sample_rate):
+                    log.warning("%s", missed)
 
     def close(self) -> None:
         if self._files:

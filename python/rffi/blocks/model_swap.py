@@ -50,12 +50,14 @@ class ModelSwap:
     def _require_same_front_end(self, model: Model) -> None:
         old, new = self._card, model.card
         differences = {
-            "sample rate": not rates_agree(new.sample_rate, old.sample_rate),
-            "frequency": old.frequency
+            "sample rate": not rates_agree(new.reading_rate, old.reading_rate),
+            "frequency": not old.windowing.finder_rate
+            and old.frequency
             and new.frequency
             and frequencies_differ(new.frequency, old.frequency, old.sample_rate),
             "window length": new.windowing.window_length != old.windowing.window_length,
             "segment mode": new.windowing.segment != old.windowing.segment,
+            "way to find bursts": bool(new.windowing.finder_rate) < bool(old.windowing.finder_rate),
             "STFT": new.stft != old.stft,
         }
         if names := [name for name, differs in differences.items() if differs]:

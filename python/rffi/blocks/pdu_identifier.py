@@ -10,6 +10,7 @@ from typing import Any
 
 import numpy as np
 import pmt
+from msgspec.structs import replace
 
 from .. import rffi_python
 from ..bursts import Bursts
@@ -59,17 +60,20 @@ class pdu_identifier(message_sink):
         self.listen(MODEL_PORT, self.take_model)
         model = Model.load(model)
         card, self._rate = model.card, sample_rate or model.card.sample_rate
-        if problem := why_rate_falls_short(self._rate, card.sample_rate, model.name):
+        if problem := why_rate_falls_short(self._rate, card.reading_rate, model.name):
             raise SettingError(f"the {problem}")
         self.malformed = 0
         self._judging, self._claims = Judging(model, save_strangers=save_strangers), Claims(pool)
         self._claim_key = claim_key
         self._window_length = card.windowing.window_length
         most_windows = _LONGEST_BURST // card.windowing.hop
+        # A decoder has found the burst already. For a finder's model, the judge narrows it.
+        windowing = replace(card.windowing, finder_rate=None)
+        target = None if card.windowing.finder_rate else card.channel
         self._front_ends = [
             rffi_python.FrontEnd(
-                card.windowing.changed(segment, max_windows=most_windows).at_rate(
-                    self._rate, target=card.channel
+                windowing.changed(segment, max_windows=most_windows).at_rate(
+                    self._rate, target=target
                 )
             )
             for segment in (card.windowing.segment, "continuous")
@@ -135,11 +139,11 @@ class pdu_identifier(message_sink):
         records[["sample_count", "sample_rate", "window_rate", "recording"]] = (
             len(samples),
             rate,
-            card.sample_rate,
+            card.reading_rate,
             -1,
         )
-        records[["window_samples", "hop"]] = 1, self._window_length
-        records[["time_fraction", "frequency", "window_frequency", "snr_db"]] = (math.nan,) * 4
+        records[["passband", "hop"]] = 1, self._window_length
+        records[["time_fraction", "frequency", "bandwidth", "snr_db"]] = (math.nan,) * 4
         return np.ones((1, self._window_length), np.complex64), records
 
 

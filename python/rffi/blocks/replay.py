@@ -31,7 +31,7 @@ def identify(
     """
     model = Model.load(model)
     runner = Runner()
-    source = recording_source(at_model_rate(recordings, model.card.sample_rate, model.name))
+    source = recording_source(at_model_rate(recordings, model.card, model.name))
     receivers = [] if any_receiver else [recording.receiver for recording in recordings]
     sink = identifier(
         model,

@@ -9,6 +9,7 @@ from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
+import scipy
 
 from ..bursts import Bursts
 from ..errors import RffiError, SettingError
@@ -26,7 +27,7 @@ log = logging.getLogger(__name__)
 _MOST_BURSTS, _MOST_SAMPLES = 500, 1 << 24  # for each stranger
 _MOST_SAVED = 50
 # Zeros on each side, by which the detector finds the burst as it was cut, and keeps its carrier.
-_QUIET_SAMPLES = 1280
+_QUIET_SAMPLES = 2560
 
 
 class StrangerFiles:
@@ -50,8 +51,9 @@ class StrangerFiles:
             np.array(verdicts.columns["receiver_ppm"], float),
         )
         rows = np.flatnonzero(np.array(numbers, bool) & verdicts.is_sound & ~np.isnan(ppm))
+        centres = self._tuning.stream_offsets(bursts.records) + bursts.records["window_shift"]
         for row, windows in zip(rows.tolist(), bursts[rows].end_to_end(), strict=True):
-            self._save(numbers[row], windows.ravel(), ppm[row])
+            self._save(numbers[row], windows.ravel(), centres[row], ppm[row])
 
     def close(self) -> None:
         for writer in self._writers.values():
@@ -60,7 +62,8 @@ class StrangerFiles:
         if self._writers:
             log.info("Strangers whose bursts are saved in %s: %d", self.folder, len(self._writers))
 
-    def _save(self, number: int, samples: np.ndarray, ppm: float) -> None:
+    def _save(self, number: int, samples: np.ndarray, centre: float, ppm: float) -> None:
+        """`centre` is that of the samples, in Hz from the model's frequency."""
         self._heard[number] += 1
         if len(self._heard) > MOST_TRACKS:
             del self._heard[next(each for each in self._heard if each not in self._writers)]
@@ -71,17 +74,24 @@ class StrangerFiles:
             or not REGULAR <= self._heard[number] < REGULAR + _MOST_BURSTS
         ):
             return
-        shift = self._tuning.hertz(ppm) / self._tuning.sample_rate  # cycles per sample
+        rate, frequency = self._tuning.sample_rate, self._card.frequency
+        if frequency and self._card.windowing.finder_rate:
+            frequency, centre = frequency + centre, 0
+        elif rate != self._card.sample_rate:
+            # With no frequency to state, only its place in the whole band can keep the offset.
+            rate, ratio = self._card.sample_rate, self._card.sample_rate / rate
+            samples = scipy.signal.resample(samples, round(len(samples) * ratio))
+        shift = (centre + self._tuning.hertz(ppm)) / rate  # cycles per sample
         samples = samples * phasor(2 * np.pi * shift * np.arange(len(samples)))
         if self._card.windowing.segment == "bursts":
-            samples = np.pad(samples, _QUIET_SAMPLES)
+            samples = np.pad(samples, round(_QUIET_SAMPLES * rate / self._tuning.sample_rate))
         try:
             if number not in self._writers:
                 self._writers[number] = SigmfWriter(
-                    self.folder, f"stranger-{number}", self._card.sample_rate, self._receiver
+                    self.folder, f"stranger-{number}", rate, self._receiver
                 )
             if (writer := self._writers[number]).samples < _MOST_SAMPLES:
-                writer.begin_capture(self._card.frequency, time.time())
+                writer.begin_capture(frequency, time.time())
                 writer.write(samples)
         except (RffiError, OSError) as error:
             self._has_failed = True

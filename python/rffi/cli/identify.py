@@ -38,7 +38,7 @@ def identify(
     statuses: Counter[str] = Counter()
     verdicts = replay.identify(model, recordings, segment, any_receiver, save_strangers)
     if with_annotations:
-        verdicts = annotate(verdicts, recordings, model.card.band_edges, model.card.frequency)
+        verdicts = annotate(verdicts, recordings, model.card.frequency)
     ppm = None
     for verdict in verdicts:
         ppm = verdict["receiver_ppm"] if verdict["receiver_ppm"] is not None else ppm

@@ -6,6 +6,7 @@ from typing import Annotated
 
 from typer import Argument, Option
 
+from ..errors import SettingError
 from ..windowing import Segment
 
 ModelPath = Annotated[Path, Argument(metavar="MODEL", help="A file made by `rffi train`.")]
@@ -55,3 +56,15 @@ SaveStrangers = Annotated[
     Path | None, Option(metavar="DIR", help="Save each stranger's bursts, for `rffi enroll`.")
 ]
 Provider = Annotated[str, Option(help="ONNX Runtime's, such as cuda or openvino.")]
+ChannelPlan = Annotated[
+    str, Option(metavar="HZ,HZ,...", help="The centre frequencies among which devices hop.")
+]
+
+
+def frequencies(listed: str) -> tuple[float, ...]:
+    try:
+        return tuple(map(float, listed.replace(",", " ").split()))
+    except ValueError:
+        raise SettingError(
+            f"the channel plan is '{listed}', but must be frequencies in Hz, as in 868.1e6,868.3e6"
+        ) from None

@@ -41,6 +41,10 @@ def train(
     int8: Annotated[
         bool, Option(help="Quantise a large network, if its verdicts stay the same.")
     ] = True,
+    channel_plan: options.ChannelPlan = "",
+    finder: Annotated[
+        bool, Option(help="Find narrow signals' bursts in time and frequency, and not by power.")
+    ] = True,
     *,
     find: Finder,
 ) -> None:
@@ -60,6 +64,8 @@ def train(
         window_length,
         max_windows,
         bfloat16,
+        options.frequencies(channel_plan),
+        finder,
     )
     settings.require_exportable()
 
@@ -72,6 +78,8 @@ def train(
     ]
     notes.print(table(["Device", "Files", "Seconds", "Bursts", "Used"], rows))
     note(f"Segment mode: {found.windowing.segment}")
+    if rate := found.windowing.finder_rate:
+        note(f"Bursts are found in time and frequency, and each is read at {hertz(rate, 'S/s')}.")
 
     checkpoints = output.with_name(f"{output.name}.checkpoints")
     try:

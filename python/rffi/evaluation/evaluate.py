@@ -66,7 +66,7 @@ def evaluate(
     """Devices that are not in the model are strangers. Its training recordings are left out."""
     model = Model.load(model)
     recordings = labelled(recordings)
-    fresh = _untrained(model, at_model_rate(recordings, model.card.sample_rate, model.name))
+    fresh = _untrained(model, at_model_rate(recordings, model.card, model.name))
     outcomes = judge_recordings(model, fresh, segment, on_progress)
     cautions = list(_cautions(outcomes, left_out=len(recordings) - len(fresh)))
     for caution in cautions:

@@ -23,7 +23,7 @@ from ..rffi_python import MOST_CLIPPING
 from .heard import Heard
 from .readings import Family, KindReadings, Readings, wrapped
 from .robust import largest_group, median
-from .traits import CARRIER, LEAKAGE_I, LEAKAGE_Q
+from .traits import CARRIER, LEAKAGE_I, LEAKAGE_Q, NO_PERIOD
 
 _SPREADING_FACTORS = 6, 12  # a symbol has 2 to this power of chips
 _LONGEST_SYMBOL = 1 << 18  # samples
@@ -191,7 +191,7 @@ class ChirpReader(Struct, frozen=True, tag="chirp"):
 
     def carrier_period(self, sample_rate: float) -> float:
         """Where the sweep fills the sample rate, whole bins of offset look like other symbols."""
-        return sample_rate if self._shows_edges else sample_rate / self.symbol_samples
+        return NO_PERIOD if self._shows_edges else sample_rate / self.symbol_samples
 
     def distances(self, readings: Readings) -> np.ndarray:
         gaps = np.linalg.norm(chirp_signatures(readings) - self.signature, axis=1)
@@ -216,7 +216,7 @@ class ChirpReader(Struct, frozen=True, tag="chirp"):
         bin_width = sample_rate / self.symbol_samples
         # The sweep's rate is the kind's, so a garbled burst is a member that may be anybody's.
         variances = np.where(is_garbled, self.chips**2, variances)
-        values = [wrapped(cycles * bin_width, self.carrier_period(sample_rate))]
+        values = [wrapped(readings.offsets(cycles * bin_width), self.carrier_period(sample_rate))]
         errors = [variances * bin_width**2]
         if self.reads_leakage:
             shape = self.symbol_samples, self.chips, np.sign(self.signature[1])

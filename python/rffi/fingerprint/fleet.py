@@ -9,7 +9,7 @@ from .readings import Family, wrapped
 from .robust import lower_median, median
 from .rule import FingerprintRule
 from .scatter import shrunk
-from .traits import CARRIER, TRAITS, Tuning
+from .traits import CARRIER, NO_PERIOD, TRAITS, Tuning
 
 # Until a kind's devices show otherwise, its carriers are spread over this many ppm, and over this
 # many times a device's own deviation.
@@ -72,4 +72,4 @@ def _unsorted(tuning: Tuning) -> KindModel:
                     column, trait.least_weight, wander, relative, 0, 0, 1, _UNSORTED_CONTRAST
                 )
             )
-    return KindModel(traits, [], tuning.sample_rate / tuning.hertz(1))
+    return KindModel(traits, [], NO_PERIOD / tuning.hertz(1))

@@ -2,14 +2,16 @@
 """Labelled bursts, as training and enrolment take them."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from ..bursts import Bursts
+from ..phasors import phasor
 from ..receiver import Run
 from ..recordings.collecting import Burst
 from .readings import Readings
+from .traits import Tuning
 
 _BURSTS_OF_A_DEVICE = 1000
 # Repeats within a transmission share a temperature and a hand, so they are one piece of
@@ -29,7 +31,7 @@ class Heard:
     occasions: np.ndarray  # the same, where a long train of bursts is not divided
 
     @classmethod
-    def of(cls, by_device: Mapping[str, Sequence[Burst]], sample_rate: float) -> "Heard":
+    def of(cls, by_device: Mapping[str, Sequence[Burst]], tuning: Tuning) -> "Heard":
         kept = {
             name: own[:: len(own) // _BURSTS_OF_A_DEVICE + 1] for name, own in by_device.items()
         }
@@ -38,7 +40,7 @@ class Heard:
         bursts = Bursts.of([burst.windows for burst in each], records)
         return cls(
             bursts,
-            Readings.of(bursts, sample_rate),
+            Readings.of(bursts, tuning),
             np.array([name for name, own in kept.items() for _ in own], object),
             np.array([burst.run for burst in each], object),
             transmissions_of(records, _MOST_REPEATS),
@@ -50,6 +52,20 @@ class Heard:
 
     def __getitem__(self, which: np.ndarray) -> "Heard":
         return Heard(*(array[which] for array in vars(self).values()))
+
+    def with_steady_origins(self, sample_rate: float) -> "Heard":
+        """With each device's bursts shifted as one, so that its carrier stays in its place."""
+        origins = self.readings.origins.copy()
+        for own in self.by_device().values():
+            origins[own] = np.median(origins[own])
+        if not (turns := (self.readings.origins - origins) / sample_rate).any():
+            return self
+        windows = [
+            own * phasor(2 * np.pi * turn * np.arange(own.size)).reshape(own.shape)
+            for own, turn in zip(self.bursts, turns, strict=True)
+        ]
+        readings = replace(self.readings, origins=origins)
+        return replace(self, bursts=Bursts.of(windows, self.bursts.records), readings=readings)
 
     def by_device(self) -> dict[str, np.ndarray]:
         """The places of each one's bursts."""

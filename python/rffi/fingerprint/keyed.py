@@ -12,7 +12,7 @@ from . import traits
 from .heard import Heard
 from .readings import Family, KindReadings, Readings
 from .robust import median
-from .traits import COLUMN
+from .traits import COLUMN, NO_PERIOD
 
 _OOK = traits.PULSE_WIDTH, traits.PULSE_CHIRP, traits.EDGE_TIME, traits.LEAKAGE_I, traits.LEAKAGE_Q
 _FSK = traits.DEVIATION, traits.LEAKAGE, traits.IMAGE, traits.IMAGE_COS, traits.IMAGE_SIN
@@ -58,7 +58,7 @@ class KeyedReader(Struct, frozen=True, tag="keyed"):
         return f"FSK, {rate:.0f} Bd, deviation {size / 1e3:.3g} kHz"
 
     def carrier_period(self, sample_rate: float) -> float:
-        return sample_rate
+        return NO_PERIOD
 
     def distances(self, readings: Readings) -> np.ndarray:
         """From the kind's signature, and infinite for another family."""

@@ -9,9 +9,9 @@ from typing import NamedTuple, TypeVar
 import numpy as np
 
 from ..bursts import Bursts
-from ..rffi_python import TRACKED, measure_modulations
+from ..rffi_python import CLIPPING_UNIT, TRACKED, measure_modulations
 from ..workers import THREADS, on_all_cores
-from .traits import TRAITS
+from .traits import TRAITS, Tuning
 
 _Result = TypeVar("_Result")
 
@@ -50,19 +50,30 @@ class Readings:
     values: np.ndarray  # in the traits' units
     variances: np.ndarray  # of the measuring errors
     kinds: np.ndarray  # each burst's place among the model's kinds, or NO_KIND
+    origins: np.ndarray  # these two are those of `Tuning.origins`
+    scales: np.ndarray
 
     @classmethod
-    def of(cls, bursts: Bursts, sample_rate: float) -> "Readings":
+    def of(cls, bursts: Bursts, tuning: Tuning) -> "Readings":
         """What needs no model."""
-        modulations = np.concatenate(in_parts(measure_modulations, bursts))
+        sample_rate, clipping = tuning.sample_rate, bursts.records["clipping"] * CLIPPING_UNIT
+        modulations = np.concatenate(
+            in_parts(measure_modulations, bursts, clipping, bursts.records["passband"])
+        )
         values, variances = np.full((2, len(bursts), len(TRAITS)), np.nan)
         for column, trait in _MEASURED:
             estimates, scale = modulations[trait.measured_as], trait.scale(sample_rate)
             values[:, column] = estimates["value"] * scale
             variances[:, column] = np.square(estimates["error"] * scale)
         values[np.isnan(variances)] = np.nan
-        values[:, 0] = wrapped(values[:, 0], sample_rate)
-        return cls(modulations, values, variances, np.full(len(bursts), NO_KIND))
+        kinds, origins = np.full(len(bursts), NO_KIND), tuning.origins(bursts.records)
+        readings = cls(modulations, values, variances, kinds, *origins)
+        values[:, 0] = readings.offsets(wrapped(values[:, 0], sample_rate))
+        return readings
+
+    def offsets(self, carriers: np.ndarray) -> np.ndarray:
+        """Of carriers that were measured in the bursts' own windows, in Hz."""
+        return (self.origins + carriers) * self.scales
 
     def __getitem__(self, which: np.ndarray) -> "Readings":
         return Readings(*(array[which] for array in vars(self).values()))
@@ -102,12 +113,11 @@ def wrapped(gaps: np.ndarray | float, period: float) -> np.ndarray:
 
 
 def in_parts(
-    measure: Callable[[np.ndarray, np.ndarray, np.ndarray], _Result], bursts: Bursts
+    measure: Callable[..., _Result], bursts: Bursts, *by_burst: np.ndarray
 ) -> list[_Result]:
-    """`measure(windows, starts, ends)` of a share of the bursts on each core."""
+    """`measure(windows, starts, ends, *by_burst)` of a share of the bursts on each core."""
     samples = int((bursts.ends - bursts.starts).sum()) * bursts.rows.shape[1]
     step = -(-len(bursts) // max(min(THREADS, samples // _WORTH_A_THREAD), 1)) or 1
     parts = [slice(first, first + step) for first in range(0, len(bursts) or 1, step)]
-    return on_all_cores(
-        lambda part: measure(bursts.rows, bursts.starts[part], bursts.ends[part]), parts
-    )
+    arrays = bursts.starts, bursts.ends, *by_burst
+    return on_all_cores(lambda part: measure(bursts.rows, *(each[part] for each in arrays)), parts)

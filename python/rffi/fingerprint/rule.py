@@ -12,7 +12,7 @@ from ..decision import AdjustableRule, Decision
 from . import unsorted
 from .findings import Findings
 from .kind import LEAD, Kind, threshold_for
-from .readings import NO_KIND, UNTRACKED, Attribution, Family, KindReadings, Readings, wrapped
+from .readings import NO_KIND, UNTRACKED, Attribution, Family, KindReadings, Readings
 from .runs import Places, places_of
 from .template.reader import TemplateReader
 from .traits import TRAITS, Tuning
@@ -30,6 +30,7 @@ class FingerprintRule(AdjustableRule, frozen=True, tag="fingerprint"):
     frequency: float | None
     devices: list[str]  # in the order of the scores
     kinds: list[Kind]  # with the profiles of revoked devices too
+    channels: tuple[float, ...] = ()  # as in Tuning
 
     @cached_property
     def threshold(self) -> float:
@@ -37,7 +38,7 @@ class FingerprintRule(AdjustableRule, frozen=True, tag="fingerprint"):
 
     @property
     def tuning(self) -> Tuning:
-        return Tuning.of(self.sample_rate, self.frequency)
+        return Tuning.of(self.sample_rate, self.frequency, self.channels)
 
     @cached_property
     def limits(self) -> list[np.ndarray]:
@@ -84,7 +85,7 @@ class FingerprintRule(AdjustableRule, frozen=True, tag="fingerprint"):
 
     def try_out(self, bursts: Bursts) -> None:
         """Runs every kind's reader, which these bursts need not be candidates for."""
-        readings = Readings.of(bursts, self.sample_rate)
+        readings = Readings.of(bursts, self.tuning)
         for number, (kind, limits) in enumerate(zip(self.kinds, self.limits, strict=True)):
             with np.errstate(all="ignore"):
                 read = kind.reader.read(bursts, readings, self.sample_rate)
@@ -101,7 +102,7 @@ class FingerprintRule(AdjustableRule, frozen=True, tag="fingerprint"):
     def sort(self, bursts: Bursts) -> Findings:
         """Find each burst's kind, and read its traits."""
         bursts = bursts.end_to_end()
-        blind = Readings.of(bursts, self.sample_rate)
+        blind = Readings.of(bursts, self.tuning)
         found = Findings(blind)
         for number in self._in_order_of_cost:
             self._try_kind(number, bursts, blind, found)
@@ -161,7 +162,7 @@ class FingerprintRule(AdjustableRule, frozen=True, tag="fingerprint"):
         if len(rows := np.flatnonzero(np.isinf(enrolled).any(axis=1))):
             gaps = np.nan_to_num(carriers[rows, None]) - self._carriers
             beyond = _OTHER_KIND + np.nan_to_num(scores[rows].min(axis=1, keepdims=True), posinf=0)
-            others = beyond + np.abs(wrapped(gaps / self.sample_rate, 1))
+            others = beyond + np.tanh(np.abs(gaps) / self.sample_rate) / 2
             enrolled[rows] = np.where(np.isinf(enrolled[rows]), others, enrolled[rows])
         return enrolled
 

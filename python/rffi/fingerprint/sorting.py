@@ -14,7 +14,7 @@ from .heard import Heard, places_by
 from .keyed import KeyedReader, keyed_signatures
 from .kind import Enrolment, Kind, Reader
 from .membership import enrolment_of
-from .readings import Family, KindReadings, wrapped
+from .readings import Family, KindReadings
 from .robust import largest_group, median
 from .runs import places_of
 from .scatter import with_profiles
@@ -27,6 +27,7 @@ FEWEST_BURSTS = 3
 # bursts or lies this near the device's carrier.
 _OWN_SHARE, _SAME_CARRIER_PPM = 0.3, 1.0
 _GARBLED_DB = 3.0  # wide bursts this much weaker than a device's keyed ones are those, garbled
+_BACKGROUND_DB = 8.0  # bursts under this SNR, and this far under others, are not the device's
 _VOICE_REACH = 1.5  # one device's signatures may lie further apart than like units' means
 _FAMILY_GAP = 1e3  # between signatures
 _FEWEST_IN_A_RUN = 10  # fewer bursts could all be a neighbour's, and are no run of their own
@@ -92,6 +93,8 @@ class Sorter:
             alike = largest_group(signatures[left], _VOICE_REACH)
             groups.append(left[alike])
             left = left[~alike]
+        found = sum(map(len, groups)) + len(left)
+        groups = _without_background(groups, records["snr_db"])
         # Weak and stray bursts are many, but short.
         groups.sort(key=lambda places: -heard.bursts.lengths[places].sum() * len(places))
         enough = [
@@ -102,7 +105,7 @@ class Sorter:
                 device, max(map(len, groups), default=0), FEWEST_BURSTS
             )
             return []
-        main, found = enough[0], sum(map(len, groups)) + len(left)
+        main, share = enough[0], _OWN_SHARE * (sum(map(len, groups)) + len(left))
 
         def is_its_own(places: np.ndarray) -> bool:
             if modulations["family"][places[0]] == Family.WIDE != modulations["family"][main[0]]:
@@ -113,10 +116,10 @@ class Sorter:
                 if not is_whole or median(levels[places]) < median(levels[main]) - _GARBLED_DB:
                     return False
             carriers = [median(heard.readings.values[each, 0]) for each in (places, main)]
-            gap = abs(wrapped(carriers[0] - carriers[1], self.tuning.sample_rate))
+            gap = abs(carriers[0] - carriers[1])
             is_keyed = {*modulations["family"][[places[0], main[0]]]} <= {Family.OOK, Family.FSK}
             is_same_carrier = is_keyed and gap < self.tuning.hertz(_SAME_CARRIER_PPM)
-            return len(places) >= _OWN_SHARE * found or bool(is_same_carrier)
+            return len(places) >= share or bool(is_same_carrier)
 
         kept = [main, *filter(is_its_own, enough[1:])]
         voices = [Voice(device, places, median(signatures[places])) for places in kept]
@@ -155,6 +158,7 @@ class Sorter:
         if family == Family.WIDE:
             from .template.fitting import fit_template  # It brings the simulator's impairments.
 
+            heard = heard.with_steady_origins(self.tuning.sample_rate)
             return fit_template(heard, self.tuning, self.ignore_offset, self.seed)
         return (ChirpReader if family == Family.CHIRP else KeyedReader).fit(heard)
 
@@ -206,6 +210,13 @@ class Sorter:
                     "folder"
                 )
         return enrolments
+
+
+def _without_background(groups: list[np.ndarray], snr_db: np.ndarray) -> list[np.ndarray]:
+    """The finder hears distant neighbours too. A device that is recorded on purpose stands out."""
+    levels = [np.median(snr_db[places]) for places in groups]
+    least = min(np.nanmax([*levels, -np.inf]) - _BACKGROUND_DB, _BACKGROUND_DB)
+    return [places for places, level in zip(groups, levels, strict=True) if not level < least]
 
 
 def too_few_bursts(device: str, count: int, fewest: int) -> str:

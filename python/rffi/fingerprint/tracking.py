@@ -67,6 +67,8 @@ class Tracking:
         seconds = np.where(
             np.isnan(seconds), records["sample_start"] / records["sample_rate"], seconds
         )
+        # Bursts come in the order of their ends.
+        seconds += records["sample_count"] / records["sample_rate"]
         for run in dict.fromkeys(runs.tolist()):
             state = self._state(run)
             rows = np.flatnonzero(is_fit & (runs == run))

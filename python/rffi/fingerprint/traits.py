@@ -10,15 +10,41 @@ from typing import NamedTuple
 
 import numpy as np
 
+# The period of a carrier that never looks like another, in Hz.
+NO_PERIOD = 1e12
+
 
 class Tuning(NamedTuple):
-    sample_rate: float
+    sample_rate: float  # at which bursts are read
     frequency: float  # in Hz; it turns parts per million into offsets
+    is_stated: bool = False  # whether the recordings gave that frequency
+    channels: tuple[float, ...] = ()  # among which devices hop, in rising order
 
     @classmethod
-    def of(cls, sample_rate: float, frequency: float | None) -> "Tuning":
+    def of(
+        cls, sample_rate: float, frequency: float | None, channels: tuple[float, ...] = ()
+    ) -> "Tuning":
         """Where recordings state no frequency, the ISM band that such a rate is used in."""
-        return cls(sample_rate, frequency or (2.45e9 if sample_rate >= 4e6 else 868e6))
+        usual = 2.45e9 if sample_rate >= 4e6 else 868e6
+        return cls(sample_rate, frequency or usual, bool(frequency), channels)
+
+    def stream_offsets(self, records: np.ndarray) -> np.ndarray:
+        """From the model's frequency to each burst's stream's, which is 0 if either is unknown."""
+        return np.nan_to_num(records["frequency"] - self.frequency) * self.is_stated
+
+    def origins(self, records: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """A carrier f in a burst's windows has the offset (origin + f) * scale, in Hz.
+
+        With channels, it counts from the nearest. An oscillator's error is a share of that
+        channel's frequency, and the scale makes it the same share of the model's.
+        """
+        streams = self.stream_offsets(records)
+        if not self.channels:
+            return streams + records["window_shift"], np.ones(len(records))
+        channels, tuned_to = np.array(self.channels), self.frequency + streams
+        borders = (channels[1:] + channels[:-1]) / 2
+        nearest = channels[np.searchsorted(borders, tuned_to + records["burst_shift"])]
+        return tuned_to - nearest + records["window_shift"], self.frequency / nearest
 
     def hertz(self, ppm: float) -> float:
         return ppm * 1e-6 * self.frequency

@@ -5,6 +5,7 @@ import numpy as np
 import scipy
 
 from ..bursts import Bursts
+from .keyed import KeyedReader
 from .kind import Kind
 from .readings import Family, Readings
 from .template.alignment import Statistics
@@ -55,7 +56,9 @@ def doubts(
     periods = seconds * readings.values[:, COLUMN[SYMBOL_RATE.name]]
     is_piece = (readings.families == Family.OOK) & (periods < _FEWEST_PERIODS)
     if (unclear := is_wide | is_piece).any():
-        holds_tones[unclear] = _holds_enrolled_tones(bursts[unclear], kinds, sample_rate)
+        holds_tones[unclear] = _holds_enrolled_tones(
+            bursts[unclear], readings.origins[unclear], kinds, sample_rate
+        )
     is_lone_pulse = readings.modulations["is_bare_carrier"] & (seconds < _SHORTEST_CARRIER_SECONDS)
     shortest = np.where(is_wide, min(limits, default=_SHORTEST), min([_SHORTEST, *limits]))
     return {
@@ -66,22 +69,27 @@ def doubts(
     }
 
 
-def _holds_enrolled_tones(bursts: Bursts, kinds: list[Kind], sample_rate: float) -> np.ndarray:
+def _holds_enrolled_tones(
+    bursts: Bursts, origins: np.ndarray, kinds: list[Kind], sample_rate: float
+) -> np.ndarray:
     """Whether it may be a keyed device's burst, garbled by a collision or an interferer."""
-    masks = []
-    for kind in kinds:
-        if kind.reader.family in (Family.OOK.name.lower(), Family.FSK.name.lower()):
-            is_fsk = DEVIATION in kind.traits
-            sides = kind.means[:, [kind.traits.index(DEVIATION)]] * [-1, 1] if is_fsk else 0
-            tones = np.rint((kind.means[:, :1] + sides) / sample_rate * _BINS).astype(int)
-            # A tone is as wide as its symbols are short.
-            reach = 1 + int(np.nanmedian(kind.means[:, 1]) / sample_rate * _BINS / 3)
-            bins = (tones[..., None] + np.arange(-reach, reach + 1)).reshape(len(tones), -1) % _BINS
-            masks.append(np.zeros((len(tones), _BINS)))
-            np.put_along_axis(masks[-1], bins, 1, axis=1)
-    if not masks:
-        return np.zeros(len(bursts), bool)
+    keyed = [kind for kind in kinds if isinstance(kind.reader, KeyedReader)]
+    holds = np.zeros(len(bursts), bool)
+    if not keyed:
+        return holds
     slices = bursts.heads(64 * _BINS).reshape(len(bursts), -1, _BINS)
-    spectra = np.square(np.abs(scipy.fft.fft(slices))).sum(axis=1)
-    spectra = spectra / spectra.sum(axis=1, keepdims=True) - 1 / _BINS
-    return np.einsum("nb,kb->nk", spectra, np.vstack(masks)).max(axis=1) > _SHARE_IN_TONES
+    spectra = scipy.fft.fftshift(np.square(np.abs(scipy.fft.fft(slices))).sum(axis=1), axes=1)
+    # The share of the power, above an even one, that lies below each bin: (bursts, bins + 1).
+    below = np.cumsum(spectra / spectra.sum(axis=1, keepdims=True) - 1 / _BINS, axis=1)
+    below, rows = np.pad(below, [(0, 0), (1, 0)]), np.arange(len(bursts))[:, None, None]
+    for kind in keyed:
+        is_fsk = DEVIATION in kind.traits
+        sides = kind.means[:, [kind.traits.index(DEVIATION)]] * [-1, 1] if is_fsk else 0
+        # (bursts, profiles, tones). A tone is as wide as its symbols are short.
+        tones = np.nan_to_num(kind.means[:, :1] + sides) - origins[:, None, None]
+        bins = np.rint(tones / sample_rate * _BINS).astype(int) + _BINS // 2
+        reach = 1 + int(np.nanmedian(kind.means[:, 1]) / sample_rate * _BINS / 3)
+        low, high = (bins - reach).clip(0, _BINS), (bins + reach + 1).clip(0, _BINS)
+        low[..., 1:] = np.maximum(low[..., 1:], high[..., :-1])
+        holds |= (below[rows, high] - below[rows, low]).sum(axis=2).max(axis=1) > _SHARE_IN_TONES
+    return holds

@@ -58,6 +58,7 @@ class Training(Struct, frozen=True):
 class Card(Struct, frozen=True):
     format_version: int
     devices: Annotated[list[str], Meta(min_length=1)]
+    # The tuning that it was trained at. Offsets count from that frequency.
     sample_rate: Annotated[float, Meta(gt=0)]
     frequency: float | None
     windowing: Windowing
@@ -75,10 +76,15 @@ class Card(Struct, frozen=True):
     min_snr_db: float | None = None
 
     @property
+    def reading_rate(self) -> float:
+        """Of the windows that it judges, and so the lowest that a stream may have."""
+        return self.windowing.finder_rate or self.sample_rate
+
+    @property
     def band_edges(self) -> tuple[float, float]:
         return self.band or (-self.sample_rate / 2, self.sample_rate / 2)
 
     @property
     def channel(self) -> Channel:
         """What the front end shifts and resamples a stream to."""
-        return Channel(self.sample_rate, self.frequency or math.nan, *self.band_edges)
+        return Channel(self.reading_rate, self.frequency or math.nan, *self.band_edges)

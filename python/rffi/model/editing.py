@@ -19,10 +19,11 @@ from ..fingerprint.sorting import Sorter
 from ..receiver import distinct
 from ..recordings import Recording, at_model_rate, labelled
 from ..recordings.collecting import Burst, collect
+from ..recordings.finder_rate import require_fit, typical_bandwidth
 from ..training.job import silent_devices
 from ..training.spectra import occupied_band
 from ..training.training_set import report
-from ..tuning import frequencies_differ, rates_agree
+from .coverage import mismatches
 from .file import Model
 
 log = logging.getLogger(__name__)
@@ -58,7 +59,7 @@ def enroll(model: str | os.PathLike | Model, recordings: Sequence[Recording]) ->
             {*card.training.recording_digests, *(each.digest() for each in fresh)} - {""}
         ),
     )
-    edges = *card.band_edges, *occupied_band((bursts[name] for name in added), card.sample_rate)
+    edges = *card.band_edges, *occupied_band((bursts[name] for name in added), rule.tuning)
     band = min(edges), max(edges)
     receivers = distinct([*card.receivers, *(each.receiver for each in fresh)])
     return model.with_card(
@@ -106,7 +107,7 @@ def _default_rule(model: Model) -> FingerprintRule:
 def _fresh_recordings(model: Model, recordings: Sequence[Recording]) -> list[Recording]:
     card, fresh = model.card, []
     known = set(card.training.recording_digests)
-    for recording in at_model_rate(labelled(recordings), card.sample_rate, model.name):
+    for recording in at_model_rate(labelled(recordings), card, model.name):
         if recording.device in card.devices and recording.digest() in known:
             log.info("%s is in the model already, and is passed over.", recording.path)
         else:
@@ -118,12 +119,9 @@ def _fresh_recordings(model: Model, recordings: Sequence[Recording]) -> list[Rec
 
 def _require_tuning(model: Model, bursts: list[Burst]) -> None:
     card, records = model.card, np.concatenate([burst.record for burst in bursts])
-    is_off = frequencies_differ(
-        records["window_frequency"], card.frequency or np.nan, card.sample_rate
-    )
-    if (
-        is_off := is_off | np.logical_not(rates_agree(records["window_rate"], card.sample_rate))
-    ).any():
+    if card.windowing.finder_rate:
+        require_fit(bursts[0].path, typical_bandwidth(records), card.reading_rate)
+    elif (is_off := np.logical_or(*mismatches(card, records))).any():
         raise RecordingError(
             f"{bursts[is_off.argmax()].path}: it does not cover the frequency band of "
             f"{model.name}; record it tuned as the model was"
@@ -142,7 +140,7 @@ def _with_bursts(
         options.get("drift_hz") or None,
         model.card.training.seed,
     )
-    sorter.enrol(Heard.of(bursts, rule.sample_rate))
+    sorter.enrol(Heard.of(bursts, rule.tuning))
     olds = {kind.name: kind for kind in rule.kinds}
     added = {
         kind.name: kind.enrolments[len(olds[kind.name].enrolments) if kind.name in olds else 0 :]

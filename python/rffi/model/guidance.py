@@ -27,7 +27,7 @@ def readable_traits(card: Card) -> dict[str, dict[str, float]]:
     """By device, for the first kind that it sends: what `profile_in_words` gives."""
     readable: dict[str, dict[str, float]] = {}
     for kind, profile in enrolled_profiles(card):
-        readable.setdefault(profile.device, profile_in_words(kind, profile, card.sample_rate))
+        readable.setdefault(profile.device, profile_in_words(kind, profile, card.reading_rate))
     return {name: readable[name] for name in card.devices if name in readable}
 
 

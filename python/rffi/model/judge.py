@@ -17,8 +17,9 @@ from ..decision import Decision
 from ..fingerprint.readings import UNTRACKED, Attribution
 from ..fingerprint.rule import FingerprintRule
 from ..fingerprint.tracking import Tracking
+from ..narrowing import narrowed
 from ..receiver import Run, is_another
-from ..tuning import frequencies_differ, rate_suffices, rates_agree
+from .coverage import mismatches
 from .file import Model
 from .verdicts import Verdicts
 
@@ -56,9 +57,11 @@ class Judge:
 
     def judge(self, bursts: Bursts) -> Verdicts:
         """There must be a burst or more."""
-        card, records = self.model.card, bursts.records
+        card = self.model.card
+        bursts = narrowed(bursts, card.windowing.finder_rate)
+        records = bursts.records
         is_elsewhere = self._is_another_receiver.take(records["recording"], mode="clip")
-        unmeasurable, unfit = self._screen(records, is_elsewhere), self._unfit(records)
+        unmeasurable, unfit = self._screen(records, is_elsewhere), self._unfit(bursts)
         decision = self._decide(bursts, unmeasurable + unfit)
         scores = decision.device_scores
         unmeasurable.append(("damaged", ~np.isfinite(scores).all(axis=1)))
@@ -89,7 +92,7 @@ class Judge:
             "threshold": [card.rule.threshold] * len(bursts),
             **self._kinds_and_traits(decision, measured, ~holds[: len(unfit)].any(axis=0)),
             "receiver_ppm": _numbers(0.0 - tracked["receiver"]),
-            **_facts(records),
+            **_facts(records, card.frequency),
             "model_id": [self.model.id] * len(bursts),
         }
         is_sound = ~np.any([mask for _, mask in unfit + spoilt], axis=0)
@@ -108,29 +111,23 @@ class Judge:
 
     def _screen(self, records: np.ndarray, is_elsewhere: np.ndarray) -> Doubts:
         """Faults of the set-up, which leave nothing to measure."""
-        card, rates = self.model.card, records["window_rate"]
-        tuned_to = math.nan if card.frequency is None else card.frequency
-        mistuned = frequencies_differ(records["window_frequency"], tuned_to, card.sample_rate)
-        # A stream that misses the band is not resampled, though its rate would do.
-        rate_is_fine = rates_agree(rates, card.sample_rate) | (
-            mistuned & rate_suffices(rates, card.sample_rate)
-        )
+        wrong_rate, mistuned = mismatches(self.model.card, records)
         return [
-            ("rate", np.logical_not(rate_is_fine)),
-            ("frequency", np.asarray(mistuned)),
+            ("rate", wrong_rate),
+            ("frequency", mistuned),
             ("retuning", records["retuning"] > 0),
             # Only tracking can find another receiver's offset.
             ("receiver", is_elsewhere & (self._tracking is None)),
             ("damaged", np.isnan(records["power_db"])),
         ]
 
-    def _unfit(self, records: np.ndarray) -> Doubts:
-        card = self.model.card
+    def _unfit(self, bursts: Bursts) -> Doubts:
+        card, records = self.model.card, bursts.records
         return [
             ("noise", np.isneginf(records["power_db"])),
             (
                 "short",
-                records["window_samples"] < max(card.min_samples, card.windowing.window_length),
+                bursts.lengths < max(card.min_samples, card.windowing.window_length),
             ),
             (
                 "weak",
@@ -161,7 +158,8 @@ class Judge:
         }
 
 
-def _facts(records: np.ndarray) -> dict[str, list[Any]]:
+def _facts(records: np.ndarray, usual_frequency: float | None) -> dict[str, list[Any]]:
+    tuned_to = np.nan_to_num(records["frequency"], nan=usual_frequency or 0)
     times = zip(records["time_seconds"].tolist(), records["time_fraction"].tolist(), strict=True)
     return {
         "sample_start": records["sample_start"].tolist(),
@@ -169,6 +167,8 @@ def _facts(records: np.ndarray) -> dict[str, list[Any]]:
         "rx_time": [None if math.isnan(time[1]) else time for time in times],
         "rx_freq": _numbers(records["frequency"]),
         "rx_rate": _numbers(records["sample_rate"]),
+        "burst_freq": _numbers(np.rint(tuned_to + records["burst_shift"])),
+        "bandwidth": _numbers(np.rint(records["bandwidth"])),
         "power_db": _numbers(records["power_db"]),
         "snr_db": _numbers(records["snr_db"]),
         "recording": [None if index < 0 else index for index in records["recording"].tolist()],

@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 """Files in; samples, rate, frequency, device and run out."""
 
-from .agreement import at_model_rate, common_tuning
+from .agreement import at_model_rate, common_tuning, widest_tuning
 from .finding import find_recordings
 from .labels import labelled
 from .recording import Capture, Recording
@@ -17,4 +17,5 @@ __all__ = [
     "find_recordings",
     "labelled",
     "read_bursts",
+    "widest_tuning",
 ]

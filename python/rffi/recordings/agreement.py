@@ -4,22 +4,34 @@
 import logging
 from collections.abc import Sequence
 from dataclasses import replace
+from typing import TYPE_CHECKING
 
 from ..errors import RecordingError
 from ..tuning import frequencies_differ, rates_agree, why_rate_falls_short
 from .recording import Recording
 
+if TYPE_CHECKING:
+    from ..model import Card
+
 log = logging.getLogger(__name__)
 
 
-def at_model_rate(recordings: Sequence[Recording], rate: float, model: str) -> list[Recording]:
+def at_model_rate(recordings: Sequence[Recording], card: "Card", model: str) -> list[Recording]:
     """Refuse recordings at too low a rate, and give the model's to those that state none."""
+    rate = card.sample_rate
     for recording in recordings:
-        if problem := why_rate_falls_short(recording.sample_rate or rate, rate, model):
+        if problem := why_rate_falls_short(recording.sample_rate or rate, card.reading_rate, model):
             raise RecordingError(f"{recording.path}: its {problem}")
     if unstated := sum(recording.sample_rate is None for recording in recordings):
         log.info("Assuming the model's %.12g S/s for files that state no rate: %d", rate, unstated)
     return [replace(each, sample_rate=each.sample_rate or rate) for each in recordings]
+
+
+def widest_tuning(recordings: Sequence[Recording]) -> tuple[float, float | None]:
+    """The highest sample rate, and the first centre frequency that is stated at such a rate."""
+    by_rate = sorted(recordings, key=lambda each: -each.stated_rate())
+    stated = (capture.frequency for each in by_rate for capture in each.captures)
+    return by_rate[0].stated_rate(), next(filter(None, stated), None)
 
 
 def common_tuning(recordings: Sequence[Recording]) -> tuple[float, float | None]:

@@ -21,15 +21,12 @@ Verdict = dict[str, Any]
 
 
 def annotate(
-    verdicts: Iterable[Verdict],
-    recordings: Sequence[Recording],
-    band: tuple[float, float],
-    frequency: float | None = None,
+    verdicts: Iterable[Verdict], recordings: Sequence[Recording], frequency: float | None = None
 ) -> Iterator[Verdict]:
     """Pass on the verdicts of `identify`, and write each recording's into its metadata.
 
     They replace those of an earlier call, and leave all other annotations. A raw file gets
-    metadata of its own beside it. `band` is where the boxes lie, in Hz from `frequency`.
+    metadata of its own beside it. `frequency` is the model's.
     """
     unwritten = {index: recordings[index] for index, *_ in same_samples(recordings)}
     for recording in unwritten.values():
@@ -42,25 +39,24 @@ def annotate(
         annotations: list[dict[str, Any]] = []
         for verdict in own:
             if len(annotations) <= LARGEST_TEXT // 100:
-                annotations.append(_annotation(verdict, band, frequency))
+                annotations.append(_annotation(verdict, frequency))
             yield verdict
         _write(by_file.pop(path), annotations)
     for recording in by_file.values():
         _write(recording, [])
 
 
-def _annotation(
-    verdict: Verdict, band: tuple[float, float], frequency: float | None
-) -> dict[str, Any]:
+def _annotation(verdict: Verdict, frequency: float | None) -> dict[str, Any]:
     label = {"known": verdict["device"], "unknown": f"stranger {verdict['stranger'] or ''}".strip()}
     score = "" if verdict["score"] is None else f"score {verdict['score']:.2f}, "
-    centre = (frequency or verdict["rx_freq"]) if verdict["rx_freq"] else 0
+    # A recording that states no frequency is drawn about 0.
+    centre = verdict["burst_freq"] - (0 if verdict["rx_freq"] else frequency or 0)
     return {
         "core:sample_start": verdict["sample_start"],
         "core:sample_count": verdict["sample_count"],
         # Inspectrum draws no box without these.
-        "core:freq_lower_edge": centre + band[0],
-        "core:freq_upper_edge": centre + band[1],
+        "core:freq_lower_edge": centre - verdict["bandwidth"] / 2,
+        "core:freq_upper_edge": centre + verdict["bandwidth"] / 2,
         "core:label": label.get(verdict["status"], f"unsure: {verdict['reason']}"),
         "core:comment": f"{verdict['status']}, {score}model {verdict['model_id']}",
         "core:generator": GENERATOR,

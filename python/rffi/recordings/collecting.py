@@ -10,6 +10,7 @@ from pathlib import Path
 
 import numpy as np
 
+from ..narrowing import narrowed
 from ..receiver import Run
 from ..rffi_python import Channel
 from ..windowing import Windowing
@@ -61,14 +62,15 @@ def collect(
     names = dict.fromkeys(recording.device for recording in recordings)
     devices = {name: DeviceBursts(_SAMPLES_KEPT // len(names)) for name in names}
     covered, unusable = [0] * len(recordings), Counter[Path]()
-    for bursts in read_bursts(recordings, windowing, target):
+    for found in read_bursts(recordings, windowing, target):
+        bursts = narrowed(found, windowing.finder_rate)
         for windows, record in zip(bursts, bursts.records[:, None], strict=True):
             recording = recordings[index := record["recording"][0]]
             if math.isfinite(record["power_db"][0]):
                 device = devices[recording.device]
                 device.add(windows, record, recording.heard_in, recording.path)
                 device.ended += len(windows) < windowing.max_windows
-                covered[index] += windows.size
+                covered[index] += int(record["sample_count"][0])
             else:
                 unusable[recording.path] += 1
     for path, count in unusable.items():

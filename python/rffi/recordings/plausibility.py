@@ -32,7 +32,10 @@ def require_plausible(store: ByteStore, samples: int, spread: bool = True) -> No
 def require_quadrature(values: np.ndarray) -> None:
     """`values` has I and Q in turn."""
     i, q = values[::2], values[1::2]
-    varies = len(values) >= _FEWEST_VALUES and (i[1:] > i[:-1]).mean() > 0.1
+    # At a low gain, I may flicker by one step while Q lies still.
+    varies = (
+        len(values) >= _FEWEST_VALUES and (i[1:] > i[:-1]).mean() > 0.1 and len(np.unique(i)) > 3
+    )
     if varies and (not q.any() or np.array_equal(i, q)):
         raise RecordingError("it holds real samples, with no Q part; record complex IQ samples")
 
@@ -75,6 +78,9 @@ def _other_byte_type(values: np.ndarray) -> str | None:
         return "cu8" if is_signed else "cs8"
     # The low bytes of wider integers fill their range, while the high ones barely move.
     high_bytes = np.abs(values[1::2].view(np.int8), dtype=float).mean()
-    if np.abs(values[::2].view(np.int8), dtype=float).mean() > 8 * high_bytes > 0:
+    if (
+        np.abs(values[::2].view(np.int8), dtype=float).mean() > max(8 * high_bytes, 1)
+        and high_bytes
+    ):
         return "16-bit integers"
     return None

@@ -9,7 +9,6 @@ from msgspec.structs import replace
 from ..fingerprint.heard import Heard
 from ..fingerprint.rule import FingerprintRule
 from ..fingerprint.sorting import Sorter
-from ..fingerprint.traits import Tuning
 from ..model import Model
 from ..model.card import Checks
 from ..recordings.collecting import Burst
@@ -45,7 +44,7 @@ class DefaultJob(Job):
         method, found = self.settings.choice.method, self.found
         assert isinstance(method, DefaultMethod)
         sorter = Sorter(
-            Tuning.of(found.sample_rate, found.frequency),
+            found.tuning,
             ignore_offset=method.ignore_offset,
             drift_hz=method.drift_hz or None,
             seed=self.settings.seed,
@@ -76,9 +75,14 @@ class DefaultJob(Job):
 
     def _enrolled(self, sorter: Sorter, bursts: Mapping[str, Sequence[Burst]]) -> FingerprintRule:
         found = self.found
-        sorter.enrol(Heard.of(bursts, found.sample_rate))
+        sorter.enrol(Heard.of(bursts, found.tuning))
         rule = FingerprintRule(
-            found.sample_rate, found.frequency, [], [], false_reject=self.settings.false_reject
+            found.tuning.sample_rate,
+            found.frequency,
+            [],
+            [],
+            found.channels,
+            false_reject=self.settings.false_reject,
         )
         return rule.with_kinds(sorter.kinds, list(found.devices))
 

@@ -63,7 +63,7 @@ class Job:
                 runs=sorted({recording.run for recording in found.recordings}),
                 recording_digests=sorted({each.digest() for each in found.recordings} - {""}),
             ),
-            band=occupied_band((own.bursts for own in found.devices.values()), found.sample_rate),
+            band=occupied_band((own.bursts for own in found.devices.values()), found.tuning),
             receivers=distinct(recording.receiver for recording in found.recordings),
             **of_network,
         )

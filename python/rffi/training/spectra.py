@@ -6,14 +6,15 @@ from collections.abc import Iterable
 import numpy as np
 from scipy import fft
 
+from ..fingerprint.traits import Tuning
 from ..recordings.collecting import Burst
+from ..recordings.finder_rate import typical_bandwidth
 from ..simulation.impairments import unit_power
 
 _SLICE_SAMPLES = 1024
 _SLICES = 2000
 # A receiver's filters leave less correlation than this in noise, from this lag on.
 _NOISE_CORRELATION, _NOISE_LAG = 0.03, 16
-_POWER_OUTSIDE_BAND = 0.01  # on each side
 
 
 def _spectrum(bursts: list[Burst]) -> np.ndarray:
@@ -32,17 +33,19 @@ def _spectrum(bursts: list[Burst]) -> np.ndarray:
     )
 
 
-def occupied_band(devices: Iterable[list[Burst]], sample_rate: float) -> tuple[float, float]:
-    """The span, in Hz from the centre, with 98% of each device's power above the noise."""
+def occupied_band(devices: Iterable[list[Burst]], tuning: Tuning) -> tuple[float, float]:
+    """The span, in Hz from the model's frequency, of each device's typical bursts."""
     edges = []
     for bursts in devices:
-        spectrum = fft.fftshift(_spectrum(bursts))
-        snr_db = np.array([burst.record["snr_db"][0] for burst in bursts])
-        noise_share = min(np.nan_to_num(10 ** (-snr_db / 10)).mean(), 0.5)
-        below = np.cumsum(np.maximum(spectrum - noise_share * spectrum.mean(), 0))
-        shares = np.array([_POWER_OUTSIDE_BAND, 1 - _POWER_OUTSIDE_BAND])
-        edges += list(np.searchsorted(below, shares * below[-1]) / len(spectrum) - 0.5)
-    return round(min(edges) * sample_rate), round(max(edges) * sample_rate)
+        records = np.concatenate([burst.record for burst in bursts])
+        centres = tuning.stream_offsets(records) + records["burst_shift"]
+        if tuning.channels:
+            centres = np.array(tuning.channels) - tuning.frequency
+        else:
+            centres = np.median(centres)
+        half = typical_bandwidth(records) / 2
+        edges += [np.min(centres) - half, np.max(centres) + half]
+    return round(min(edges)), round(max(edges))
 
 
 def _autocorrelation(bursts: list[Burst]) -> np.ndarray:

@@ -25,8 +25,7 @@ def collect_bursts(
     recordings: Sequence[Recording], settings: Settings | None = None
 ) -> TrainingSet:
     """Find each device's bursts. Without a `segment`, the recordings decide the mode."""
-    settings = settings or Settings()
-    return cut_bursts(recordings, settings.segment, settings.window_samples, settings.max_windows)
+    return cut_bursts(recordings, settings or Settings())
 
 
 def train(
@@ -70,7 +69,12 @@ def training_job(
     checkpoints: str | os.PathLike | None = None,
     split: Split | None = None,
 ) -> Job:
-    if training_set.windowing.window_length != settings.window_samples:
+    windowing = training_set.windowing
+    if (
+        windowing.window_length != settings.window_samples
+        or (windowing.finder_rate and not settings.may_use_finder)
+        or (settings.channels and settings.channels != training_set.channels)
+    ):
         raise SettingError("the windows do not suit the method; give collect_bursts its settings")
     if isinstance(settings.choice.method, DefaultMethod):
         return DefaultJob(training_set, settings, on_progress, split)

@@ -6,11 +6,16 @@ import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
+from msgspec import structs
+
 from ..errors import TrainingError
 from ..fingerprint.sorting import FEWEST_BURSTS
-from ..recordings import Recording, common_tuning, labelled
+from ..fingerprint.traits import Tuning
+from ..recordings import Recording, common_tuning, labelled, widest_tuning
 from ..recordings.collecting import DeviceBursts, collect
-from ..windowing import Segment, Windowing
+from ..recordings.finder_rate import choose_finder_rate
+from ..windowing import Windowing
+from .settings import Settings
 
 log = logging.getLogger(__name__)
 
@@ -25,6 +30,12 @@ class TrainingSet:
     frequency: float | None
     windowing: Windowing
     recordings: Sequence[Recording]
+    channels: tuple[float, ...] = ()
+
+    @property
+    def tuning(self) -> Tuning:
+        rate = self.windowing.finder_rate or self.sample_rate
+        return Tuning.of(rate, self.frequency, self.channels)
 
     def without(self, troubles: Mapping[str, str], fewest_devices: int = 1) -> "TrainingSet":
         """`troubles` says of each device why it is left out. They raise if too few remain."""
@@ -43,27 +54,35 @@ def report(troubles: Mapping[str, str], is_fatal: bool) -> None:
         raise TrainingError(sentences[0])
 
 
-def cut_bursts(
-    recordings: Sequence[Recording],
-    segment: Segment | None,
-    window_length: int,
-    max_windows: int | None,
-) -> TrainingSet:
+def cut_bursts(recordings: Sequence[Recording], settings: Settings) -> TrainingSet:
     if not recordings:
         raise TrainingError("there are no recordings to train on")
-    recordings = labelled(recordings)
-    sample_rate, frequency = common_tuning(recordings)
-    windowing = Windowing.of(segment or "bursts", window_length).changed(max_windows=max_windows)
+    recordings, segment, channels = labelled(recordings), settings.segment, settings.channels
+    length, max_windows = settings.window_samples, settings.max_windows
+    windowing = Windowing.of(segment or "bursts", length).changed(max_windows=max_windows)
+    if settings.may_use_finder and (rate := choose_finder_rate(recordings, bool(channels))):
+        sample_rate, frequency = widest_tuning(recordings)
+        if channels and not frequency:
+            raise TrainingError(
+                "a channel plan needs the recordings' centre frequency; give --frequency"
+            )
+        windowing = structs.replace(windowing, finder_rate=rate)
+    else:
+        sample_rate, frequency = common_tuning(recordings)
     # Bursts that are split on purpose would hide whether the signal pauses.
-    whole = windowing if segment else Windowing.of("bursts", window_length)
+    whole = windowing
+    if not segment:
+        whole = windowing.changed(max_windows=Windowing.of("bursts", length).max_windows)
     devices = collect(recordings, whole)
     unpaused = sum(own.unpaused_samples for own in devices.values() if not _has_bursts(own))
-    if segment is None and unpaused > sum(own.samples for own in devices.values()) / 2:
-        windowing = windowing.changed("continuous", max_windows=max_windows)
+    is_endless = unpaused > sum(own.samples for own in devices.values()) / 2
+    if segment is None and is_endless and not channels:
+        sample_rate, frequency = common_tuning(recordings)
+        windowing = Windowing.of("continuous", length).changed(max_windows=max_windows)
     if windowing != whole:
         devices.clear()
         devices = collect(recordings, windowing)
-    return TrainingSet(devices, sample_rate, frequency, windowing, recordings)
+    return TrainingSet(devices, sample_rate, frequency, windowing, recordings, channels)
 
 
 def _has_bursts(device: DeviceBursts) -> bool:

@@ -10,6 +10,7 @@ from msgspec import Struct
 from ...bursts import Bursts
 from ...decision import Matrix, Vector
 from ..readings import Family, KindReadings, Readings, wrapped
+from ..traits import NO_PERIOD
 from .alignment import Aligner
 from .leakage import LeakageReader
 from .prefix import PrefixReader
@@ -100,7 +101,7 @@ class TemplateReader(Struct, frozen=True, tag="template"):
         return f"{signal}, of {self.min_samples} samples and {self.min_snr_db:g} dB SNR or more"
 
     def carrier_period(self, sample_rate: float) -> float:
-        return sample_rate
+        return NO_PERIOD
 
     def candidates(self, readings: Readings) -> np.ndarray:
         """Clipping can give any signal a constant envelope, so no family is ruled out."""
@@ -135,7 +136,7 @@ class TemplateReader(Struct, frozen=True, tag="template"):
             # carrier that hardly turns in the burst loses its leakage that way.
             is_still = np.abs(values[:, 0]) * bursts.lengths < _FEWEST_TURNS
             values[is_still & np.isnan(bursts.records["snr_db"]), 1:3] = np.nan
-        values[:, 0] *= sample_rate
+        values[:, 0] = readings.offsets(values[:, 0] * sample_rate)
         values[is_unusual | is_clipped, 1:] = np.nan
         widened[is_clipped] *= _CLIPPED_VARIANCE
         return KindReadings(
