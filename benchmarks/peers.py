@@ -5,7 +5,7 @@ import time
 
 import numpy as np
 import onnxruntime
-from gnuradio import blocks, gr
+from gnuradio import blocks, fft, gr
 from gnuradio.rffi.training.neural.export import export_graph
 from gnuradio.rffi.training.neural.networks import two_convolutions
 from scipy import signal
@@ -62,6 +62,18 @@ def energy_detector(path):
     average, threshold = blocks.moving_average_ff(64, 1 / 64), blocks.threshold_ff(2e-4, 4e-4)
     flowgraph.connect(
         source(path), blocks.complex_to_mag_squared(), average, threshold, blocks.null_sink(4)
+    )
+    return rate_of(flowgraph, path)
+
+
+def power_spectrum(path, bins=1024):
+    flowgraph = gr.top_block()
+    transform = fft.fft_vcc(bins, True, fft.window.hann(bins), True)
+    flowgraph.connect(
+        source(path, bins),
+        transform,
+        blocks.complex_to_mag_squared(bins),
+        blocks.null_sink(4 * bins),
     )
     return rate_of(flowgraph, path)
 

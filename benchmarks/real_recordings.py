@@ -13,8 +13,8 @@ import numpy as np
 from figures import HEADINGS, cells, judged, trained
 from gnuradio import rffi
 from gnuradio.rffi.cli.terminal import results, show_table
-from gnuradio.rffi.recordings import Recording, read_bursts
-from gnuradio.rffi.windowing import Windowing
+from gnuradio.rffi.recordings import Recording
+from gnuradio.rffi.recordings.finder_rate import found_as_in_training
 
 # The share of each board's `room` files that come before its payload changes, to within 1%.
 SWITCH = {"A": 0.93, "B": 0.94, "C": 0.73, "D": 0.10, "E": 0.85, "F": 0.85}
@@ -91,11 +91,7 @@ def decoded_packets(rows: np.ndarray, tested: list[Recording]) -> np.ndarray:
 def packets_found(folder: Path) -> str:
     """A packet counts if one burst alone overlaps it, and both of its edges are close."""
     bursts = {
-        recording.path: [
-            span
-            for found in read_bursts([recording], Windowing())
-            for span in found.records[["sample_start", "sample_count"]].tolist()
-        ]
+        recording.path: found_as_in_training(recording)[["sample_start", "sample_count"]].tolist()
         for recording in rffi.find_recordings(folder)
     }
     packets, found = packets_of(folder), 0

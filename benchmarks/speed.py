@@ -29,6 +29,7 @@ from gnuradio.rffi.training.split import split_by_time
 from gnuradio.rffi.training.train import training_job
 from msgspec.structs import replace
 from peers import seconds_of
+from sparse_band import SparseBand
 
 RATE, SAMPLES, ROUNDS = 5e6, 1 << 26, 3
 SCENE = simulation.Scene(devices=5, runs=1)
@@ -85,6 +86,10 @@ class Bench:
         kind = replace(kind, profiles=kind.profiles + more)
         rule = replace(rule, kinds=[kind], devices=[each.device for each in kind.profiles])
         return self.model.with_card(replace(self.model.card, rule=rule, devices=rule.devices))
+
+    @cached_property
+    def band(self):
+        return SparseBand(self.folder / "band")
 
     def flowgraph(self, path, share, model=None, **settings):
         """A stock File Source, the Identifier and a subscriber, so that every message is built."""
@@ -221,6 +226,13 @@ def rows_of(bench):
             0.5,
         ),
         Row(
+            "A sparse band, 32 narrow devices",
+            lambda: bench.band.rate(),
+            "stock spectrum",
+            lambda: peers.power_spectrum(bench.band.path),
+            0.5,
+        ),
+        Row(
             "Burst Windower, 1% full",
             lambda: windower(sparse()),
             "stock blocks",
@@ -292,7 +304,7 @@ def main(folder, *words):
         )
         if own / peer < (row.least or 0):
             misses.append(row.name)
-    show_table(["Simulated OFDM", "MS/s", "Peer", "Its MS/s", "Ratio", "At least"], table)
+    show_table(["Simulated", "MS/s", "Peer", "Its MS/s", "Ratio", "At least"], table)
     return misses + (show_waits(bench) if not words or "commands" in words else [])
 
 

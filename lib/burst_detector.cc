@@ -235,6 +235,10 @@ bool burst_detector::restart_if_floor_rose(bool long_burst)
         long_burst && (survey->power <= largest_bare_step * old_power || old_power == 0);
     if (!rose || !(carries_burst || bare_step))
         return false;
+    // Noise has no pauses that reach down to the old floor, and frames of Wi-Fi do.
+    if (find_pause(
+            d_buffer.at(d_burst->start), d_burst->end - d_burst->start, d_floor.dc()))
+        return false;
 
     d_floor = noise_floor(*survey);
     d_reread_to = d_cursor;

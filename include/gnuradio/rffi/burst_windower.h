@@ -14,6 +14,10 @@ inline constexpr const char* file_end_key = "rffi_file_end";
 /*!
  * \brief Finds bursts in a complex stream and cuts them into windows.
  *
+ * With a `finder_rate` in its settings it is the Burst Finder, which looks in time and
+ * frequency, and gives each burst at its own centre. Otherwise it watches the whole
+ * band's power.
+ *
  * Output 0 carries the windows, and output 1 one window_record for each. No tags are
  * passed on: the records hold the place, time and frequency of every burst.
  *

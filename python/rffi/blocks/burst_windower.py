@@ -8,7 +8,8 @@ from msgspec.structs import replace
 
 from .. import rffi_python
 from ..errors import SettingError
-from ..tuning import LARGEST_DECIMATION, rate_suffices, require_positive
+from ..rffi_python import LARGEST_DECIMATION
+from ..tuning import rate_suffices, require_positive
 from ..windowing import Segment, Windowing
 
 

@@ -51,7 +51,7 @@ class Judging:
         own = next(iter(model.card.receivers or receivers), None)
         self._files = StrangerFiles(save_strangers, model, own) if save_strangers else None
         self._advice_left = dict(_ADVICE)
-        self._checked: set[tuple[str, float | None, float]] = set()
+        self._checked: set[tuple[str, float | None, float | None]] = set()
 
     def verdicts_on(self, bursts: Bursts) -> Verdicts:
         self.change_model()
@@ -79,12 +79,11 @@ class Judging:
 
     def check_coverage(self, frequency: float | None, sample_rate: float | None) -> None:
         """Say once for each tuning what it leaves out, but not for every step of a scan."""
-        model = self.judge.model
-        if sample_rate and len(self._checked) < _MOST_TUNINGS:
-            if (tuning := (model.id, frequency, sample_rate)) not in self._checked:
-                self._checked.add(tuning)
-                if missed := what_is_missed(model.card, frequency, sample_rate):
-                    log.warning("%s", missed)
+        tuning = self.judge.model.id, frequency, sample_rate
+        if sample_rate and tuning not in self._checked and len(self._checked) < _MOST_TUNINGS:
+            self._checked.add(tuning)
+            if missed := what_is_missed(self.judge.model.card, frequency, sample_rate):
+                log.warning("%s", missed)
 
     def close(self) -> None:
         if self._files:

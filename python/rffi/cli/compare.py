@@ -50,6 +50,7 @@ def compare(
     segment: options.SegmentMode = None,
     max_windows: options.MaxWindows = None,
     bfloat16: options.Bfloat16 = False,
+    channel_plan: options.ChannelPlan = "",
     jobs: Annotated[int, Option(min=1, help="Draws to run at once.")] = 1,
     cache: Annotated[Path | None, Option(help="Where finished draws are kept.")] = None,
     as_json: options.Json = False,
@@ -71,6 +72,7 @@ def compare(
             segment=segment,
             max_windows=max_windows,
             bfloat16=bfloat16,
+            channel_plan=options.frequencies(channel_plan),
         )
         count = plan.cases[0].strangers if enrolled and strangers is None else strangers
         plan = _given(

@@ -15,9 +15,9 @@ from ..errors import RecordingError, SettingError, needing_extra
 from ..files import require_writable
 from ..fingerprint.rule import FingerprintRule
 from ..model import Card, Model
-from ..recordings import Recording, read_bursts
+from ..recordings import Recording
+from ..recordings.finder_rate import found_as_in_training, typical_bandwidth
 from ..text import hertz
-from ..windowing import Windowing
 from .findings import show_advice, show_devices
 from .reading import Finder, with_reading_options
 from .terminal import note, results, show_facts, show_table
@@ -77,6 +77,7 @@ def _show_model(model: Model) -> None:
             "Band": "{:+.0f} to {:+.0f} Hz from the centre".format(*card.band_edges),
             "Receiver": "; ".join(each.describe() for each in card.receivers) or "not stated",
             "Segment mode": windowing.segment,
+            **_finder_facts(card),
             "Windows": f"{windowing.window_length} samples, hop {windowing.hop}, "
             f"up to {windowing.max_windows} a verdict",
             **({} if isinstance(card.rule, FingerprintRule) else _network_facts(card)),
@@ -89,6 +90,15 @@ def _show_model(model: Model) -> None:
     results.print()
     show_devices(model)
     show_advice(model)
+
+
+def _finder_facts(card: Card) -> dict[str, str]:
+    facts = {}
+    if rate := card.windowing.finder_rate:
+        facts["Finder rate"] = hertz(rate, "S/s")
+    if isinstance(card.rule, FingerprintRule) and card.rule.channels:
+        facts["Channel plan"] = ", ".join(map(hertz, card.rule.channels))
+    return facts
 
 
 def _network_facts(card: Card) -> dict[str, str]:
@@ -123,11 +133,11 @@ def _show_recording(recording: Recording) -> None:
 def _describe_bursts(recording: Recording) -> str:
     if recording.sample_rate is None:
         return "give --sample-rate to look for them"
-    found = [bursts.records for bursts in read_bursts([recording], Windowing())]
-    if not found:
+    if not len(bursts := found_as_in_training(recording)):
         return "none; this is noise, or a signal that never pauses"
-    bursts = np.concatenate(found)
     text = f"{len(bursts)}, typically {np.median(bursts['sample_count']):.0f} samples long"
+    if len(sound := bursts[np.isfinite(bursts["power_db"])]):
+        text += f", {typical_bandwidth(sound) / 1e3:.0f} kHz wide"
     heights = bursts["snr_db"][np.isfinite(bursts["snr_db"])]
     return text + (f" and {np.median(heights):.1f} dB over the floor" if len(heights) else "")
 

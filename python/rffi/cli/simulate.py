@@ -13,7 +13,8 @@ from .terminal import note
 def simulate(
     output: Annotated[Path, Option("-o", "--output", help="A new or empty folder.")],
     waveform: Annotated[
-        str, Option(help="ofdm, lora, fsk or ook; several, as in fsk,ook, make a mixed scene.")
+        str,
+        Option(help="ofdm, lora, fsk, gfsk or ook; several, as in fsk,ook, make a mixed scene."),
     ] = "ofdm",
     devices: Annotated[int, Option(help="How many transmitters.")] = 6,
     runs: Annotated[int, Option(help="Each has its own channel, power and drift.")] = 2,
@@ -29,11 +30,40 @@ def simulate(
         Literal["crystal", "resonator", "handheld"],
         Option(help="How far carriers spread and wander."),
     ] = "crystal",
+    channel_plan: options.ChannelPlan = "",
+    hopping: Annotated[
+        bool, Option(help="Draw a channel for each burst, or else give each device its own.")
+    ] = True,
+    sample_rate: Annotated[
+        float | None, Option(help="The receiver's, if it is wider than the channels need.")
+    ] = None,
+    overlap: Annotated[
+        float | None,
+        Option(
+            metavar="SHARE", help="Record all devices together, with so many bursts overlapping."
+        ),
+    ] = None,
 ) -> None:
     from .. import simulation  # SciPy's import would slow every other command.
 
     scene = simulation.Scene(
-        waveform, devices, runs, bursts, snr, continuous, seed, keying_flaws, oscillator
+        waveform,
+        devices,
+        runs,
+        bursts,
+        snr,
+        continuous,
+        seed,
+        keying_flaws,
+        oscillator,
+        options.frequencies(channel_plan),
+        hopping,
+        sample_rate,
+        overlap,
     )
     simulation.simulate(output, scene, layout)
-    note(f"Wrote {devices * runs} recordings of {bursts} simulated bursts each to {output}.")
+    together = 1 if overlap is None else devices
+    note(
+        f"Wrote {devices * runs // together} recordings of {bursts * together} simulated bursts "
+        f"each to {output}."
+    )

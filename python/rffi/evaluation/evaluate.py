@@ -109,6 +109,11 @@ def _cautions(outcomes: Outcomes, left_out: int) -> Iterator[str]:
     senders = {device for device, _ in labels}
     if left_out:
         yield f"Recordings that the model was trained on, and so are left out: {left_out}."
+    if outcomes.background:
+        yield (
+            "Faint bursts beside far stronger ones, which are taken for neighbours' and left out: "
+            f"{outcomes.background}."
+        )
     if same := {run for device, run in labels if device in card.devices} & {*card.training.runs}:
         yield (
             f"The model was trained on a run named {', '.join(sorted(same))} too. If it is the "

@@ -10,6 +10,7 @@ import numpy as np
 from ..fingerprint.rule import FingerprintRule
 from ..model import Judge, Model, Verdicts
 from ..recordings import Recording, read_bursts
+from ..recordings.quality import is_background
 from ..windowing import Segment
 
 MISSED = "missed"  # the status of the row of a recording, or a mark, that gave no verdict
@@ -27,6 +28,7 @@ class Outcomes:
     model: Model
     recordings: Sequence[Recording]
     rows: np.ndarray
+    background: int = 0  # faint bursts beside a recording's own, which have no row
 
 
 def judge_recordings(
@@ -48,13 +50,23 @@ def judge_recordings(
         index, place = parts[-1][["recording", "sample_start"]][-1].tolist()
         on_progress((before[index] + min(place, sizes[index])) / before[-1])
     rows = np.concatenate(parts)
+    is_faint = _is_faint(rows, recordings) & bool(windowing.finder_rate)
+    rows = rows[~is_faint]
     found = np.bincount(rows["recording"], minlength=len(recordings))
     lacking = np.maximum(np.array([each.marked or 1 for each in recordings]) - found, 0)
     rows = np.concatenate([rows, _missed(dtype, np.repeat(np.arange(len(recordings)), lacking))])
     rows = rows[np.argsort(rows["recording"], kind="stable")]
     senders = np.array([numbers.get(recording.device, NOBODY) for recording in recordings])
     rows["sender"] = senders[rows["recording"]]
-    return Outcomes(model, recordings, rows)
+    return Outcomes(model, recordings, rows, int(is_faint.sum()))
+
+
+def _is_faint(rows: np.ndarray, recordings: Sequence[Recording]) -> np.ndarray:
+    """By level alone, so that no verdict decides whether it counts. A mark is taken at its word."""
+    strongest = np.full(len(recordings), -np.inf)
+    np.fmax.at(strongest, rows["recording"], rows["snr_db"])
+    strongest[[bool(each.marks) for each in recordings]] = -np.inf
+    return is_background(rows["snr_db"], strongest[rows["recording"]])
 
 
 def _row_type(model: Model) -> np.dtype:

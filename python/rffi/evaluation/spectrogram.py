@@ -6,14 +6,16 @@ import os
 from pathlib import Path
 
 import numpy as np
+from matplotlib.collections import PatchCollection
 from matplotlib.figure import Figure
+from matplotlib.patches import Rectangle
 from scipy import fft, signal
 
 from ..errors import SettingError
 from ..files import atomically
-from ..recordings import Recording, read_bursts
+from ..recordings import Recording
+from ..recordings.finder_rate import found_as_in_training
 from ..text import printable
-from ..windowing import Windowing
 
 _BINS, _COLUMNS = 128, 1400
 
@@ -34,24 +36,27 @@ def draw_spectrogram(
     levels = 10 * np.log10(_peak_powers(shown, first, end) + 1e-20)
 
     figure = Figure(figsize=(12, 4.5), layout="constrained")
-    bar, axes = figure.subplots(2, sharex=True, height_ratios=[1, 14])
+    axes = figure.subplots()
     floor, peak = np.percentile(np.maximum(levels, levels.max() - 90), [20, 100])
     extent = first / rate, end / rate, -rate / 2e3, rate / 2e3
     image = axes.imshow(
         levels.T, origin="lower", aspect="auto", extent=extent, vmin=floor, vmax=peak
     )
-    figure.colorbar(image, ax=[bar, axes], label="dB of full scale", pad=0.01)
+    figure.colorbar(image, ax=axes, label="dB of full scale", pad=0.01)
     axes.set(xlabel="Seconds", ylabel="kHz from the centre")
 
-    spans = [
-        (burst_start / rate, count / rate)
-        for bursts in read_bursts([shown], Windowing())
-        for burst_start, count in bursts.records[["sample_start", "sample_count"]].tolist()
+    facts = found_as_in_training(shown)[
+        ["sample_start", "sample_count", "burst_shift", "bandwidth"]
     ]
-    bar.broken_barh(spans, (0, 1), color="#c62828", linewidth=0.5)
-    bar.set_axis_off()
-    title = f"{printable(recording.path.name)}: {len(spans)} bursts, marked in red"
-    bar.set_title(title, parse_math=False)
+    boxes = []
+    for place, count, shift, width in facts.tolist():
+        # With a bin to spare on each side, so that the line does not hide a narrow burst.
+        height = (width + 2 * rate / _BINS) / 1e3
+        boxes.append(Rectangle((place / rate, shift / 1e3 - height / 2), count / rate, height))
+    outlines = PatchCollection(boxes, facecolor="none", edgecolor="#ff3030", linewidth=0.8)
+    axes.add_collection(outlines, autolim=False)
+    title = f"{printable(recording.path.name)}: {len(boxes)} bursts, in red boxes"
+    axes.set_title(title, parse_math=False)
     with atomically(Path(path)) as scratch:
         figure.savefig(scratch, format="png", dpi=120)
 

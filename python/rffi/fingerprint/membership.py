@@ -12,7 +12,7 @@ from .scatter import assumed_drift, assumed_wander, listed, shrunk
 from .traits import LEAKAGE_I, LEAKAGE_Q, Tuning
 
 _REACH = 5.0  # deviations
-_LEAST_SHARE = 0.6  # of the bursts, which must agree
+LEAST_SHARE = 0.6  # of the bursts, which must agree
 _FEWEST_TO_DISAGREE = 10  # among fewer bursts, the largest group is taken at its word
 _FARTHEST_MOVE_PPM = 10.0
 _LEAST_READ = 0.8  # the share of a device's bursts that must show a trait
@@ -34,11 +34,11 @@ def enrolment_of(kind: Kind, heard: Heard, read: KindReadings, tuning: Tuning) -
     weights = np.array([1 if t in (LEAKAGE_I, LEAKAGE_Q) else t.least_weight for t in kind.traits])
     points *= np.sqrt(np.fmin(weights, np.array(kind.set_weights, float)))
     is_own = largest_group(points, _REACH)
-    if is_own.mean() <= _LEAST_SHARE and len(heard) >= _FEWEST_TO_DISAGREE:
+    if is_own.mean() <= LEAST_SHARE and len(heard) >= _FEWEST_TO_DISAGREE:
         is_own = _with_its_other_places(
             points, is_own, np.abs(values[:, 0] - median(values[is_own, 0])), tuning
         )
-        if is_own.mean() <= _LEAST_SHARE:
+        if is_own.mean() <= LEAST_SHARE:
             return None
 
     count, mean = int(is_own.sum()), median(values[is_own])

@@ -9,8 +9,10 @@ from typing import NamedTuple
 import numpy as np
 from msgspec.structs import replace
 
+from ..recordings.quality import is_background
 from .chirps import ChirpReader, chirp_signatures, later_pieces_of_chirps, unreadable_chirps
 from .heard import Heard, places_by
+from .hopping import hops, what_to_give
 from .keyed import KeyedReader, keyed_signatures
 from .kind import Enrolment, Kind, Reader
 from .membership import enrolment_of
@@ -27,7 +29,6 @@ FEWEST_BURSTS = 3
 # bursts or lies this near the device's carrier.
 _OWN_SHARE, _SAME_CARRIER_PPM = 0.3, 1.0
 _GARBLED_DB = 3.0  # wide bursts this much weaker than a device's keyed ones are those, garbled
-_BACKGROUND_DB = 8.0  # bursts under this SNR, and this far under others, are not the device's
 _VOICE_REACH = 1.5  # one device's signatures may lie further apart than like units' means
 _FAMILY_GAP = 1e3  # between signatures
 _FEWEST_IN_A_RUN = 10  # fewer bursts could all be a neighbour's, and are no run of their own
@@ -64,6 +65,7 @@ class Sorter:
             for name, own in heard.by_device().items()
             for voice in self._voices(name, own, heard, signatures)
         ]
+        waiting = self._without_hoppers(waiting, heard)
         total = len(waiting)
         for place in range(len(self.kinds)):
             waiting = self._admit(place, waiting, heard)
@@ -124,6 +126,18 @@ class Sorter:
         kept = [main, *filter(is_its_own, enough[1:])]
         voices = [Voice(device, places, median(signatures[places])) for places in kept]
         return [voices[0]._replace(others=found - sum(map(len, kept))), *voices[1:]]
+
+    def _without_hoppers(self, voices: list[Voice], heard: Heard) -> list[Voice]:
+        """A device that is enrolled on one of its channels would be a stranger on the others."""
+        if self.ignore_offset:
+            return voices
+        hoppers = [voice for voice in voices if hops(heard[voice.places], self.tuning)]
+        if hoppers:
+            theirs = heard[np.concatenate([voice.places for voice in hoppers])]
+            self.troubles |= {
+                v.device: what_to_give(v.device, theirs, self.tuning) for v in hoppers
+            }
+        return [voice for voice in voices if not any(voice is each for each in hoppers)]
 
     def _found_kind(self, group: list[Voice], heard: Heard) -> list[Voice]:
         """Returns the voices that the new kind turns out not to suit."""
@@ -213,10 +227,9 @@ class Sorter:
 
 
 def _without_background(groups: list[np.ndarray], snr_db: np.ndarray) -> list[np.ndarray]:
-    """The finder hears distant neighbours too. A device that is recorded on purpose stands out."""
     levels = [np.median(snr_db[places]) for places in groups]
-    least = min(np.nanmax([*levels, -np.inf]) - _BACKGROUND_DB, _BACKGROUND_DB)
-    return [places for places, level in zip(groups, levels, strict=True) if not level < least]
+    faint = is_background(np.array(levels), np.nanmax([*levels, -np.inf]))
+    return [places for places, is_faint in zip(groups, faint, strict=True) if not is_faint]
 
 
 def too_few_bursts(device: str, count: int, fewest: int) -> str:

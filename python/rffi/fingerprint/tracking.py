@@ -63,12 +63,12 @@ class Tracking:
         values, errors = readings.values.copy(), readings.variances.copy()
         values[:, 0] /= self.rule.tuning.hertz(1)
         errors[:, 0] /= self.rule.tuning.hertz(1) ** 2
-        seconds = records["time_seconds"] + records["time_fraction"]
-        seconds = np.where(
-            np.isnan(seconds), records["sample_start"] / records["sample_rate"], seconds
+        stated = records["time_seconds"] + records["time_fraction"]
+        starts = np.where(
+            np.isnan(stated), records["sample_start"] / records["sample_rate"], stated
         )
         # Bursts come in the order of their ends.
-        seconds += records["sample_count"] / records["sample_rate"]
+        seconds = starts + records["sample_count"] / records["sample_rate"]
         for run in dict.fromkeys(runs.tolist()):
             state = self._state(run)
             rows = np.flatnonzero(is_fit & (runs == run))

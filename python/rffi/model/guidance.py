@@ -124,7 +124,8 @@ def _on_enrolments(rule: FingerprintRule) -> Iterator[str]:
                 yield (
                     f"In run '{each.run}' of '{each.device}', {each.set_aside} of "
                     f"{each.count + each.set_aside} bursts seem to be another transmitter's, and "
-                    "are set aside. If they are its own, record them alone and `enroll` them."
+                    "are set aside. If they are its own, record them alone and `enroll` them or, "
+                    "if it hops, train with --channel-plan."
                 )
     for name, own in kinds.items():
         if len(own) > 1:

@@ -8,6 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from ..errors import RecordingError
+from ..rffi_python import RECORD
 from ..windowing import Windowing
 from .recording import Recording
 from .windows import read_bursts
@@ -29,7 +30,7 @@ def choose_finder_rate(recordings: Sequence[Recording], insist: bool = False) ->
     chosen = None
     while True:
         widths = np.array([_bandwidth(own, rate) for own in by_device.values()])
-        if rate == whole and not insist and _fill_the_band(widths / rate):
+        if rate == whole and not insist and fill_the_band(widths / rate):
             return None
         if np.isnan(widths).all():
             # Narrower bins may yet show a weak signal.
@@ -44,6 +45,13 @@ def choose_finder_rate(recordings: Sequence[Recording], insist: bool = False) ->
         rate = lower
 
 
+def found_as_in_training(recording: Recording) -> np.ndarray:
+    """The records of its bursts."""
+    windowing = Windowing(finder_rate=choose_finder_rate([recording]))
+    found = (bursts.records for bursts in read_bursts([recording], windowing))
+    return np.concatenate([np.zeros(0, RECORD), *found])
+
+
 def require_fit(path: Path, bandwidth: float, rate: float) -> None:
     """Refuse a signal that would be cut at that rate."""
     if bandwidth > rate:
@@ -53,7 +61,8 @@ def require_fit(path: Path, bandwidth: float, rate: float) -> None:
         )
 
 
-def _fill_the_band(shares: np.ndarray) -> bool:
+def fill_the_band(shares: np.ndarray) -> bool:
+    """`shares` has each device's bandwidth over the sample rate."""
     seen = shares[~np.isnan(shares)]
     return len(seen) > 0 and bool(seen.min() > _WIDE or seen.max() > _WIDEST)
 

@@ -66,10 +66,11 @@ def _of_owners(
     bursts: Bursts, recordings: Sequence[Recording], owners: dict[int, dict[str | None, int]]
 ) -> Bursts:
     indices = []
-    for index, start, count in bursts.records[
-        ["recording", "sample_start", "sample_count"]
+    for index, start, count, tuned_to, shift in bursts.records[
+        ["recording", "sample_start", "sample_count", "frequency", "burst_shift"]
     ].tolist():
         marks = recordings[index].marks
-        indices.append(owners[index].get(marks.sender(start, count), -1) if marks else index)
+        sender = marks.sender(start, count, tuned_to + shift) if marks else None
+        indices.append(owners[index].get(sender, -1) if marks else index)
     bursts.records["recording"] = indices
     return bursts[bursts.records["recording"] >= 0]

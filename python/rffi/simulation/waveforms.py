@@ -5,6 +5,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
+import scipy
 
 from ..phasors import phasor
 from .impairments import Samples, unit_power
@@ -28,6 +29,7 @@ class Waveform:
     make_burst: Callable[[np.random.Generator, Keying], Samples]
     sample_rate: float
     frequency: float
+    width: float  # of its band, as a share of the sample rate
 
 
 _CARRIERS = np.r_[-26:0, 1:27]
@@ -86,6 +88,15 @@ def fsk_burst(rng: np.random.Generator, keying: Keying = _EXACT) -> Samples:
     return _modulate_frequency(frequency * 0.28 * keying.deviation)
 
 
+def gfsk_burst(rng: np.random.Generator, keying: Keying = _EXACT) -> Samples:
+    """As Bluetooth LE advertises: 376 bits of 5 samples, an index of 0.5, and a BT of 0.5."""
+    tones = _packet_bits(8, 368, rng) - 0.5
+    frequency = _sampled(tones, np.full(len(tones), 5 * keying.symbol_period))
+    # The Gaussian filter's deviation is sqrt(ln 2) / (2 pi BT) bits.
+    frequency = scipy.ndimage.gaussian_filter1d(frequency, 5 * np.sqrt(np.log(2)) / np.pi)
+    return _modulate_frequency(frequency * 0.1 * keying.deviation)
+
+
 def ook_burst(rng: np.random.Generator, keying: Keying = _EXACT) -> Samples:
     """Pulse-position keying: pulses of 100 samples, then a gap of 100 or 300."""
     periods = (200 + 200 * _packet_bits(4, 20, rng)) * keying.symbol_period
@@ -100,8 +111,9 @@ def ook_burst(rng: np.random.Generator, keying: Keying = _EXACT) -> Samples:
 
 
 WAVEFORMS = {
-    "ofdm": Waveform(ofdm_burst, sample_rate=5e6, frequency=2.45e9),
-    "lora": Waveform(lora_burst, sample_rate=250e3, frequency=868.1e6),
-    "fsk": Waveform(fsk_burst, sample_rate=250e3, frequency=433.92e6),
-    "ook": Waveform(ook_burst, sample_rate=250e3, frequency=433.92e6),
+    "ofdm": Waveform(ofdm_burst, sample_rate=5e6, frequency=2.45e9, width=0.83),
+    "lora": Waveform(lora_burst, sample_rate=250e3, frequency=868.1e6, width=0.5),
+    "fsk": Waveform(fsk_burst, sample_rate=250e3, frequency=433.92e6, width=0.4),
+    "gfsk": Waveform(gfsk_burst, sample_rate=5e6, frequency=2.426e9, width=0.22),
+    "ook": Waveform(ook_burst, sample_rate=250e3, frequency=433.92e6, width=0.08),
 }

@@ -3,6 +3,7 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 from ...errors import RecordingError, SettingError
@@ -39,7 +40,9 @@ def divide(recordings: Sequence[Recording], plan: Plan) -> Division:
             test += late
     if not (train and test):
         raise RecordingError("there are too few samples to train on and test on")
-    common_tuning(train + test)
+    # The finder takes any tuning. What other methods cannot take is refused before they train.
+    if not all(replace(plan.settings, method=m).may_use_finder for m in plan.methods.values()):
+        common_tuning(train + test)
     _require_distinct(train, test)
     tested = (
         ", ".join(test_runs) or f"the last {plan.test_share:.0%} of each device's samples there"

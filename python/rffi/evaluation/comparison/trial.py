@@ -14,7 +14,7 @@ from ... import errors
 from ...bursts import Bursts
 from ...errors import TrainingError
 from ...model import Model
-from ...recordings import Recording
+from ...recordings import Recording, at_model_rate
 from ...training import Settings, TrainingSet, collect_bursts
 from ...training.held_out import why_collapsed
 from ...training.job import Job
@@ -69,7 +69,7 @@ class Trial:
             return Result({}, str(error))
         seconds = time.monotonic() - started + sum(stage.seconds for stage in stages)
 
-        rows = judge_recordings(model, self.test).rows
+        rows = judge_recordings(model, at_model_rate(self.test, model.card, model.name)).rows
         if self.settings.choice.method.comparisons_only:
             judge_by_clusters(rows, len({each.device for each in self.test}))
         card, own = model.card, model.card.training.checks.devices.values()

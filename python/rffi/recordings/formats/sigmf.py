@@ -6,6 +6,7 @@ ORACLE gets wrong, skips only the first capture's header, and keeps one recordin
 """
 
 import logging
+import math
 from bisect import bisect_right
 from collections.abc import Callable
 from datetime import datetime, timezone
@@ -62,6 +63,8 @@ class _Annotation(Struct):
     count: _Count | None = field(name="core:sample_count", default=None)
     label: str | int | None = field(name="core:label", default=None)
     generator: str | None = field(name="core:generator", default=None)
+    low: float | None = field(name="core:freq_lower_edge", default=None)
+    high: float | None = field(name="core:freq_upper_edge", default=None)
 
 
 class _Metadata(Struct):
@@ -164,9 +167,8 @@ def described(
         )
         for each, start, end in zip(captures, starts, ends, strict=False)
     )
-    return Recording(
-        path, store, overall.sample_rate, parts, overall.receiver, marks=_marks(metadata)
-    )
+    marks = _marks(metadata, min(part.frequency or math.inf for part in parts))
+    return Recording(path, store, overall.sample_rate, parts, overall.receiver, marks=marks)
 
 
 def _convert(content: Any, shape: type[_Shape]) -> _Shape:
@@ -176,9 +178,14 @@ def _convert(content: Any, shape: type[_Shape]) -> _Shape:
         raise RecordingError(f"it is not valid SigMF metadata: {error}") from None
 
 
-def _marks(metadata: _Metadata) -> Marks | None:
+def _marks(metadata: _Metadata, lowest_tuning: float) -> Marks | None:
+    def band(each: _Annotation) -> tuple[float, ...]:
+        """Some programs count the edges from the tuning, and those are left out."""
+        low, high = each.low or 0, each.high or 0
+        return (low, high) if lowest_tuning / 2 < low < high else ()
+
     marks = [
-        Mark(each.start - metadata.overall.offset, each.count, label)
+        Mark(each.start - metadata.overall.offset, each.count, label, *band(each))
         for each in metadata.annotations
         if each.generator != GENERATOR
         and each.label is not None

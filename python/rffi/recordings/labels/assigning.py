@@ -84,7 +84,9 @@ def _by_marks(recording: Recording) -> Iterator[Recording]:
         yield recording
         return
     covered = sum(mark.length or 0 for mark in recording.marks.in_order)
-    is_ready_cut = covered > _BACK_TO_BACK * recording.sample_count
+    is_ready_cut = (
+        covered > _BACK_TO_BACK * recording.sample_count and recording.marks.are_in_one_band
+    )
     ends = [capture.end for capture in recording.captures]
     for device in sorted(recording.marks.by_device, key=in_order):
         if is_ready_cut:
