@@ -25,7 +25,8 @@ HEADINGS = [TITLES[key] for key in KEYS]
 
 
 def trained(recordings: Sequence[Recording], **settings: object) -> rffi.Model:
-    return training.train(training.collect_bursts(recordings), training.Settings(**settings))
+    chosen = training.Settings(**settings)
+    return training.train(training.collect_bursts(recordings, chosen), chosen)
 
 
 def judged(model: rffi.Model, recordings: Sequence[Recording]) -> np.ndarray:

@@ -177,8 +177,10 @@ void burst_detector::close_burst()
         return;
     const uint64_t lookback = std::min(edge_search, d_burst->end - d_burst->start);
     const bool sees_quiet = d_burst->end + cell_length <= d_cursor;
-    const gr_complex dc =
+    const gr_complex after =
         sees_quiet ? finite_mean(d_buffer.at(d_burst->end), cell_length) : d_floor.dc();
+    const bool has_swung = std::norm(after - d_floor.dc()) > d_floor.ceiling();
+    const gr_complex dc = has_swung ? after : d_floor.dc();
     const burst whole =
         span(d_burst->start, find_edge(d_burst->end, d_burst->end - lookback, dc));
     if (const auto power = pulse_of_noise(whole))

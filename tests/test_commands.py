@@ -12,10 +12,11 @@ from signals import SCENE, noise, second_day, write
 
 
 def test_the_demo_ends_with_verdicts_against_the_truth():
-    table = rffi_command("demo").stdout.split("Sent by")[1]
-    right = {name: float(share) for name, share in re.findall(r"(\S+) .* ([\d.]+)%", table)}
-    assert list(right) == ["device-1", "device-2", "device-3", "device-4", "stranger"]
-    assert min(right.values()) > 80
+    tables = rffi_command("demo").stdout.split("Sent by")[1:]
+    for table, enrolled in zip(tables, (4, 6), strict=True):
+        right = {name: float(share) for name, share in re.findall(r"(\S+) .* ([\d.]+)%", table)}
+        assert list(right) == [*(f"device-{n + 1}" for n in range(enrolled)), "stranger"]
+        assert min(right.values()) > 80
 
 
 def test_oracle_files_from_simulate_to_identify(tmp_path):

@@ -182,7 +182,7 @@ def test_a_device_that_moved_during_its_recordings_is_still_one_device(tmp_path)
 
 def test_lone_pulses_and_garbled_bursts_are_no_strangers(gauges, tmp_path):
     model = household(tmp_path, **fleet(OOK, (1, 2)))
-    assert named(model, on_air([np.full(200, 0.1)] * 5, 0.01), "reason") == ["short"] * 5
+    assert named(model, on_air([np.full(200, 0.1)] * 5, 0.01), "status") == []
     own, other = ([x for x, is_burst in FSK.receive(n, 2) if is_burst][:10] for n in (1, 2))
     collided = [a + np.roll(b, 5) * a.std() / b.std() for a, b in zip(own, other, strict=True)]
     assert set(named(gauges, on_air(collided), "status")) == {"unsure"}

@@ -254,8 +254,7 @@ def test_inspect_draws_the_bursts_where_they_are(tmp_path):
     samples = np.concatenate([noise(100_000), first_day(1, 2), noise(20_000)])
     path = write(tmp_path / "$a_b$_2450M_5000k.cf32", samples)
     rffi_command("inspect", path, "--plot", picture := tmp_path / "x.png")
-    is_red = (
-        (np.abs(imread(picture)[..., :3] * 255 - [0xC6, 0x28, 0x28]) < 2).all(axis=2).any(axis=0)
-    )
+    red, green, blue = np.moveaxis(imread(picture)[..., :3], 2, 0)
+    is_red = (red > np.maximum(green, blue) + 0.3).any(axis=0)
     assert np.count_nonzero(np.diff(is_red)) == 4
     assert not is_red[: len(is_red) // 2].any()

@@ -53,6 +53,8 @@ def test_a_message_is_a_pdu_with_the_documented_keys(model):
         "rx_time": (3, pytest.approx(0.5 + gap / RATE, abs=2e-6)),
         "rx_freq": 2.45e9,
         "rx_rate": RATE,
+        "burst_freq": pytest.approx(2.45e9, abs=RATE / 32),
+        "bandwidth": pytest.approx(53 / 64 * RATE, rel=0.1),
         "power_db": pytest.approx(-20, abs=4),
         "snr_db": pytest.approx(20, abs=4),
         "recording": None,

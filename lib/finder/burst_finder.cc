@@ -33,6 +33,25 @@ gr_complex median_of(const std::vector<gr_complex>& values)
              of_part([](gr_complex x) { return x.imag(); }) };
 }
 
+//! From the quietest quarter of the slices, since a burst may have power at the centre.
+gr_complex dc_of(const gr_complex* samples, int64_t slices, int64_t length)
+{
+    std::vector<gr_complex> means;
+    for (int64_t slice = 0; slice < slices; slice++)
+        means.push_back(finite_mean(samples + slice * length, length));
+    const gr_complex rough = median_of(means);
+    std::vector<std::pair<float, int64_t>> powers;
+    for (int64_t slice = 0; slice < slices; slice++)
+        powers.emplace_back(
+            std::fmin(measure(samples + slice * length, length, rough).power, INFINITY),
+            slice);
+    std::sort(powers.begin(), powers.end());
+    std::vector<gr_complex> quiet;
+    for (int64_t n = 0; n <= slices / 4; n++)
+        quiet.push_back(means[powers[n].second]);
+    return median_of(quiet);
+}
+
 bool is_finite(const std::vector<float>& power)
 {
     float sum = 0;
@@ -112,10 +131,7 @@ const gr_complex* burst_finder::samples_of(int64_t slice)
 void burst_finder::survey(int64_t slices)
 {
     const int64_t count = std::min(d_frames.stride(), received());
-    std::vector<gr_complex> means;
-    for (int64_t slice = 0; slice < slices; slice++)
-        means.push_back(finite_mean(d_buffer.at(d_first + slice * count), count));
-    d_dc = median_of(means);
+    d_dc = dc_of(d_buffer.at(d_first), slices, count);
     d_quantisation_power = quantisation_power(
         d_buffer.at(d_first), std::min<int64_t>(received(), survey_length));
 
@@ -167,7 +183,9 @@ void burst_finder::read_slice()
         d_floor->follow(power, in_use);
 
     const bin_range centre{ d_frames.bins() / 2, d_frames.bins() / 2 + 1 };
-    if (power[centre.low] < hot_ratio * d_floor->at(centre.low))
+    const auto holds_centre = [&](bin_range band) { return band.gap_to(centre) < 0; };
+    if (power[centre.low] < hot_ratio * d_floor->at(centre.low) &&
+        std::none_of(in_use.begin(), in_use.end(), holds_centre))
         d_dc += dc_step * measure(samples, stride, d_dc).mean;
     d_slice++;
     end_traces(false);

@@ -4,20 +4,31 @@
 #include "../planned_fft.h"
 
 #include <gnuradio/fft/window.h>
-#include <volk/volk.h>
 
 #include <cmath>
 
 namespace gr::rffi {
 namespace {
 
-//! With every other sign changed, which puts the lowest frequency in bin 0.
+//! For I and Q. Every other sign is changed, which puts the lowest frequency in bin 0.
 std::vector<float> analysis_taper(int bins)
 {
-    std::vector<float> taper = hann(bins);
-    for (int n = 0; n < bins; n++)
-        taper[n] *= (n % 2 ? -1 : 1) / (bins * std::sqrt(3.0 / 8));
+    const std::vector<float> shape = hann(bins);
+    std::vector<float> taper(2 * bins);
+    for (int n = 0; n < 2 * bins; n++)
+        taper[n] = shape[n / 2] * (n / 2 % 2 ? -1 : 1) / (bins * std::sqrt(3.0 / 8));
     return taper;
+}
+
+// VOLK's kernel for this can leave the thread flushing subnormals to zero.
+ALSO_FOR_AVX2 void
+apply_taper(const gr_complex* samples, const std::vector<float>& taper, gr_complex* out)
+{
+    const auto* parts = reinterpret_cast<const float*>(samples);
+    auto* tapered = reinterpret_cast<float*>(out);
+#pragma omp simd
+    for (size_t n = 0; n < taper.size(); n++)
+        tapered[n] = parts[n] * taper[n];
 }
 
 ALSO_FOR_AVX2 void
@@ -54,8 +65,7 @@ void spectrogram::transform(int64_t slice, const gr_complex* samples, gr_complex
     gr_complex* middle = fft.get_outbuf() + d_bins / 2;
     std::fill(d_power.begin(), d_power.end(), 0);
     for (int n = 0; n < slice_frames; n++) {
-        volk_32fc_32f_multiply_32fc(
-            fft.get_inbuf(), samples + n * d_bins / 2, d_taper.data(), d_bins);
+        apply_taper(samples + n * d_bins / 2, d_taper, fft.get_inbuf());
         fft.execute();
         middle[0] -= in_middle;
         middle[-1] += in_middle / 2.0f, middle[1] += in_middle / 2.0f;

@@ -2,19 +2,21 @@
 """Whether recordings hold signals that are narrower than their band, and how fast to read those."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 import numpy as np
 
+from ..bursts import Bursts
 from ..errors import RecordingError
-from ..rffi_python import RECORD
+from ..rffi_python import MOST_CLIPPING, RECORD, measure_modulations
 from ..windowing import Windowing
 from .recording import Recording
 from .windows import read_bursts
 
 # As shares of the sample rate. A signal that leaves no bin quiet looks like a step in the noise.
 _WIDE, _WIDEST = 0.7, 0.88
+_NOISE_KURTOSIS = 1.5  # It is 2 for noise and OFDM, and 1 for a constant envelope.
 _ENOUGH_BURSTS, _MOST_SAMPLES = 30, 1 << 26  # of each device
 
 
@@ -27,6 +29,8 @@ def choose_finder_rate(recordings: Sequence[Recording], insist: bool = False) ->
     for recording in recordings:
         by_device[recording.device].append(recording)
     rate = whole = min(recording.stated_rate() for recording in recordings)
+    if not insist and all(map(_is_noise_like_and_wide, by_device.values())):
+        return None
     chosen = None
     while True:
         widths = np.array([_bandwidth(own, rate) for own in by_device.values()])
@@ -35,13 +39,15 @@ def choose_finder_rate(recordings: Sequence[Recording], insist: bool = False) ->
         if np.isnan(widths).all():
             # Narrower bins may yet show a weak signal.
             lower = Windowing.finder_rate_for(rate / 24, rate)
+        elif rate < whole and np.nanmax(widths) > rate:
+            lower = rate  # A wide signal that never pauses shows only now, as a ready-cut burst.
         else:
             chosen, lower = rate, Windowing.finder_rate_for(np.nanmax(widths), rate)
             require_fit(
                 [*by_device.values()][np.nanargmax(widths)][0].path, np.nanmax(widths), rate
             )
         if lower == rate:
-            return chosen or (rate if insist else None)
+            return chosen or (whole if insist else None)
         rate = lower
 
 
@@ -67,23 +73,46 @@ def fill_the_band(shares: np.ndarray) -> bool:
     return len(seen) > 0 and bool(seen.min() > _WIDE or seen.max() > _WIDEST)
 
 
-def _bandwidth(recordings: list[Recording], rate: float) -> float:
-    """In Hz, or NaN if no burst is found. The device's own bursts have most of the energy."""
-    first, left = [], _MOST_SAMPLES
+def _first_bursts(recordings: list[Recording], finder_rate: float | None) -> Iterator[Bursts]:
+    first, left, count = [], _MOST_SAMPLES, 0
     for recording in recordings:
         if left > 0:
             first.append(recording.split(left)[0])
             left -= recording.sample_count
-    found = []
-    for bursts in read_bursts(first, Windowing(finder_rate=rate)):
-        found.append(bursts.records[np.isfinite(bursts.records["power_db"])])
-        if sum(map(len, found)) >= _ENOUGH_BURSTS:
-            break
-    return typical_bandwidth(np.concatenate(found)) if sum(map(len, found)) else np.nan
+    for bursts in read_bursts(first, Windowing(finder_rate=finder_rate)):
+        if len(sound := bursts[np.isfinite(bursts.records["power_db"])]):
+            yield sound
+        if (count := count + len(sound)) >= _ENOUGH_BURSTS:
+            return
+
+
+def _is_noise_like_and_wide(recordings: list[Recording]) -> bool:
+    """Such as OFDM. The finder may take it for a rise of the floor, and see only its carrier."""
+    wide = total = 0.0
+    for bursts in _first_bursts(recordings, None):
+        records, zeros = bursts.records, np.zeros(len(bursts))
+        read = measure_modulations(bursts.rows, bursts.starts, bursts.ends, zeros, zeros + 1)
+        # Clipping's harmonics make a narrow signal look wide.
+        is_wide = (read["kurtosis"] > _NOISE_KURTOSIS) & (read["clipping"] <= MOST_CLIPPING)
+        is_wide &= records["bandwidth"] > _WIDE * records["sample_rate"]
+        # A recording with no floor may be mostly noise, with a narrow burst in it.
+        is_wide &= np.isfinite(records["snr_db"])
+        wide, total = wide + _energies(records)[is_wide].sum(), total + _energies(records).sum()
+    return wide > total / 2
+
+
+def _bandwidth(recordings: list[Recording], rate: float) -> float:
+    """In Hz, or NaN if no burst is found. The device's own bursts have most of the energy."""
+    found = [bursts.records for bursts in _first_bursts(recordings, rate)]
+    return typical_bandwidth(np.concatenate(found)) if found else np.nan
+
+
+def _energies(records: np.ndarray) -> np.ndarray:
+    return 10 ** (records["power_db"].astype(float) / 10) * records["sample_count"]
 
 
 def typical_bandwidth(records: np.ndarray) -> float:
     """The median, with each burst weighted by its energy."""
     records = np.sort(records, order="bandwidth")
-    energies = np.cumsum(10 ** (records["power_db"].astype(float) / 10) * records["sample_count"])
+    energies = np.cumsum(_energies(records))
     return float(records["bandwidth"][np.searchsorted(energies, energies[-1] / 2)])

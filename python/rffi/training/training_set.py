@@ -74,6 +74,9 @@ def cut_bursts(recordings: Sequence[Recording], settings: Settings) -> TrainingS
     if not segment:
         whole = windowing.changed(max_windows=Windowing.of("bursts", length).max_windows)
     devices = collect(recordings, whole)
+    if windowing.finder_rate and not channels and not any(map(_has_bursts, devices.values())):
+        # What the finder saw may be blemishes of a signal that never pauses.
+        return cut_bursts(recordings, replace(settings, finder=False))
     unpaused = sum(own.unpaused_samples for own in devices.values() if not _has_bursts(own))
     is_endless = unpaused > sum(own.samples for own in devices.values()) / 2
     if segment is None and is_endless and not channels:
