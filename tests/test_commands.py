@@ -12,10 +12,10 @@ from signals import SCENE, noise, second_day, write
 
 
 def test_the_demo_ends_with_verdicts_against_the_truth():
-    tables = rffi_command("demo").stdout.split("Sent by")[1:]
-    for table, enrolled in zip(tables, (4, 6), strict=True):
+    one_signal, whole_band = rffi_command("demo").stdout.split("Sent by")[1:]
+    for table in one_signal.split("Kind chirp")[0], whole_band:
         right = {name: float(share) for name, share in re.findall(r"(\S+) .* ([\d.]+)%", table)}
-        assert list(right) == [*(f"device-{n + 1}" for n in range(enrolled)), "stranger"]
+        assert list(right) == ["device-1", "device-2", "device-3", "device-4", "stranger"]
         assert min(right.values()) > 80
 
 

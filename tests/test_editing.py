@@ -53,7 +53,9 @@ def test_another_run_moves_a_device_and_is_no_longer_a_test(model, scene_folder)
     recordings = rffi.find_recordings(scene_folder / "run2" / "device-3")
     both = rffi.enroll(model, recordings)
     assert both.card.devices == ENROLLED
-    assert np.mean(named(both, 3, "score")) < np.mean(named(model, 3, "score"))
+    later = np.median([traits["carrier_offset"] for traits in named(model, 3, "traits")])
+    before, after = (each.card.rule.kinds[0].means[2, 0] for each in (model, both))
+    assert after == pytest.approx((before + later) / 2, abs=abs(later - before) / 4)
     with pytest.raises(rffi.RffiError, match="trained on these samples"):
         evaluation.evaluate(both, recordings)
     with pytest.raises(rffi.RffiError, match="holds these recordings already"):

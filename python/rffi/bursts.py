@@ -78,6 +78,13 @@ class Bursts:
             [x[: len(x) // length * length].reshape(-1, length) for x in joined], records
         )
 
+    def halves(self) -> "Bursts":
+        """All first halves, and then all second ones. Each burst must have two rows or more."""
+        middles, records = (self.starts + self.ends) // 2, np.tile(self.records, 2)
+        records["sample_count"] //= 2
+        starts, ends = np.append(self.starts, middles), np.append(middles, self.ends)
+        return Bursts(self.rows, starts, ends, records)
+
     def heads(self, span: int) -> np.ndarray:
         """Each burst's first samples, (bursts, span), with zeros past its last window."""
         heads = np.zeros((len(self), span), np.complex64)

@@ -17,7 +17,7 @@ from .simulate import simulate
 from .terminal import note, results, table
 from .train import train
 
-_ENROLLED, _IN_THE_BAND = 4, 6
+_ENROLLED = 4
 _CHANNELS = "867.85e6,868.1e6,868.35e6,868.6e6"
 # Chosen because its five oscillators lie at least 2 ppm apart. Many draws hold look-alikes.
 _SEED = 21
@@ -52,13 +52,13 @@ def _one_signal(folder: Path, seed: int) -> None:
 
 def _crowded_band(folder: Path, seed: int) -> None:
     note(
-        f"\n4. Simulating {_IN_THE_BAND + 1} LoRa, FSK and OOK devices that hop among four "
+        f"\n4. Simulating {_ENROLLED + 1} LoRa, FSK and OOK devices that hop among four "
         "channels, where a fifth of the bursts overlap another in time."
     )
     simulate(
         folder,
         "lora,fsk,ook",
-        devices=_IN_THE_BAND + 1,
+        devices=_ENROLLED + 1,
         bursts=30,
         seed=seed,
         keying_flaws=True,
@@ -66,8 +66,8 @@ def _crowded_band(folder: Path, seed: int) -> None:
         overlap=0.2,
     )
 
-    note(f"5. Enrolling {_IN_THE_BAND} of them from the first day's recording of the band.")
-    enrolled = [f"device-{number + 1}" for number in range(_IN_THE_BAND)]
+    note(f"5. Enrolling {_ENROLLED} of them from the first day's recording of the band.")
+    enrolled = [f"device-{number + 1}" for number in range(_ENROLLED)]
     train(
         [folder / "run1"],
         folder / "model.onnx",

@@ -7,8 +7,8 @@ from .kind import Kind
 from .readings import KindReadings, Readings
 
 # In the order in which a verdict gives them.
-_UNFIT = "gaps", "noise", "short", "weak", "unfamiliar"
-_SPOILT = "clipped", "unfamiliar", "unread", "weak"
+_UNFIT = "gaps", "noise", "short", "weak", "collision", "unfamiliar"
+_SPOILT = "clipped", "collision", "unfamiliar", "unread", "weak"
 
 
 class Findings:

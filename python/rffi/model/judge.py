@@ -14,6 +14,7 @@ import numpy as np
 
 from ..bursts import Bursts
 from ..decision import Decision
+from ..fingerprint.collisions import are_collisions
 from ..fingerprint.readings import UNTRACKED, Attribution
 from ..fingerprint.rule import FingerprintRule
 from ..fingerprint.tracking import Tracking
@@ -104,10 +105,19 @@ class Judge:
             return self.model.decide(bursts)
         # Damaged samples give NaN here, and then a verdict that says so.
         with np.errstate(invalid="ignore", over="ignore", divide="ignore"):
-            found = self._tracking.rule.sort(bursts)
+            rule = self._tracking.rule
+            found = rule.sort(bursts)
             is_unfit = np.any([*(mask for _, mask in doubts), *found.unfit.values()], axis=0)
             tracked = self._tracking.follow(found.readings, bursts.records, ~is_unfit)
-            return self._tracking.rule.decide_with(found, tracked)
+            decision = rule.decide_with(found, tracked)
+
+            is_rejected = ~is_unfit & (decision.device_scores.min(axis=1) > rule.threshold)
+            is_odd = is_rejected | found.unfit["unfamiliar"] | found.spoilt["unfamiliar"]
+            if len(rows := np.flatnonzero(is_odd & (bursts.ends - bursts.starts > 1))):
+                decision.unfit["collision"][rows] |= are_collisions(
+                    rule, bursts[rows], tracked["receiver"][rows]
+                )
+            return decision
 
     def _screen(self, records: np.ndarray, is_elsewhere: np.ndarray) -> Doubts:
         """Faults of the set-up, which leave nothing to measure."""

@@ -39,6 +39,7 @@ class Projected(NamedTuple):
     likeness: np.ndarray  # the cosine to the template's correlations
     kurtosis_gap: np.ndarray
     is_noise: np.ndarray
+    is_blurred: np.ndarray  # in its cyclic prefixes
 
 
 class Template(Struct, frozen=True, dict=True):
@@ -62,7 +63,11 @@ class Template(Struct, frozen=True, dict=True):
         outputs = np.einsum("nd,od->no", differences, self._weights)
         noise, projected, probed = np.split(outputs, [1, 1 + len(self.projections)], axis=1)
         carriers = wrapped(offsets + self.aligner.carrier, 1)
-        carriers = self.prefix(bursts, carriers) if self.prefix else carriers
+        is_blurred = np.zeros(len(bursts), bool)
+        if self.prefix:
+            correlations = self.prefix.correlations(bursts)
+            carriers = self.prefix.refined(correlations, carriers)
+            is_blurred = self.prefix.are_blurred(bursts, correlations)
         leakage = [self.leakage(bursts, carriers)] if self.leakage else []
         traits = np.column_stack([carriers, *leakage, projected])
         read_share = np.ones_like(traits)
@@ -75,6 +80,7 @@ class Template(Struct, frozen=True, dict=True):
             self.aligner.likeness(differences),
             np.abs(differences[:, -statistics.envelope.shape[1]]),
             (noise[:, 0] + self.noise_bias > 0) & (statistics.envelope[:, 0] > _NOISE_KURTOSIS),
+            is_blurred,
         )
 
 
@@ -139,6 +145,9 @@ class TemplateReader(Struct, frozen=True, tag="template"):
         values[:, 0] = readings.offsets(values[:, 0] * sample_rate)
         values[is_unusual | is_clipped, 1:] = np.nan
         widened[is_clipped] *= _CLIPPED_VARIANCE
+        is_two = found.is_blurred & ~is_clipped & ~is_short & (bursts.ends - bursts.starts > 1)
+        if self.template.prefix and is_two.any():
+            is_two[is_two] = self.template.prefix.repeat_in_a_half(bursts[is_two])
         return KindReadings(
             values,
             widened * np.maximum(shortness[:, None], 1 / found.read_share),
@@ -147,6 +156,7 @@ class TemplateReader(Struct, frozen=True, tag="template"):
                 "noise": found.is_noise,
                 "short": is_short,
                 "weak": bursts.records["snr_db"] < self.min_snr_db,
+                "collision": is_two,
             },
-            {"clipped": is_clipped, "unfamiliar": is_unusual},
+            {"clipped": is_clipped, "collision": found.is_blurred, "unfamiliar": is_unusual},
         )
