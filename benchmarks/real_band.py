@@ -13,6 +13,7 @@ import os
 import sys
 import tempfile
 from collections import Counter, defaultdict
+from dataclasses import replace
 from functools import cache
 from pathlib import Path
 from typing import NamedTuple
@@ -65,13 +66,14 @@ def household(data: Path) -> tuple[rffi.Model, list[Transmission]]:
     return model_of(first, first), sent
 
 
-def verdicts_on(model: rffi.Model, scenes: list[np.ndarray]) -> list[list[dict]]:
-    """The scenes are one run, as a day's recordings would be."""
+def verdicts_on(model: rffi.Model, scenes: list[np.ndarray], runs) -> list[list[dict]]:
+    """`runs` has a number for each scene. Those of one run are tracked together, in order."""
     with tempfile.TemporaryDirectory() as scratch:
         for number, x in enumerate(scenes):
             (0.02 * x).astype("c8").tofile(Path(scratch, f"{number:04}_433.92M_250k.cf32"))
+        files = zip(rffi.find_recordings(scratch), runs, strict=True)
         found = [[] for _ in scenes]
-        for verdict in rffi.identify(model, rffi.find_recordings(scratch)):
+        for verdict in rffi.identify(model, [replace(each, run=str(run)) for each, run in files]):
             found[verdict["recording"]].append(verdict)
     return found
 
@@ -90,70 +92,69 @@ def outcome_of(sent: Transmission, verdicts: list[dict], delay: int = 0) -> str:
     return "named" if outcome == sent.device else outcome
 
 
-def named_alone(data: Path) -> list[Transmission]:
-    model, sent = household(data)
-    heard = zip(sent, verdicts_on(model, [each.samples for each in sent]), strict=True)
-    return [each for each, verdicts in heard if outcome_of(each, verdicts) == "named"]
+def noise_of(each: Transmission) -> np.ndarray:
+    return each.samples[: max(min(each.start - 1000, LEAD), 500)]
 
 
 def summed(one: Transmission, other: Transmission, gain_db: float, rng) -> tuple:
-    """The shorter is sent wholly or partly during the longer. Returns both delays too."""
+    """The shorter is sent wholly or partly during the longer.
+
+    Returns both delays, the sum, and as a control each alone in the same noise.
+    """
     length = min(one.end - one.start, other.end - other.start)
     middle = rng.uniform(one.start + length / 4, one.end - length / 4)
     delay = round(middle - (other.start + other.end) / 2)
     delays = max(-delay, 0), max(delay, 0)
     total = max(d + len(each.samples) for d, each in zip(delays, (one, other), strict=True))
-    x = np.zeros(total, complex)
+    noises, signals = [], []
     for place, each, gain in zip(delays, (one, other), (1, amplitude(gain_db)), strict=True):
         # The receiver's noise goes on for as long as the other recording does.
-        quiet = each.samples[: max(min(each.start - 1000, LEAD), 500)]
-        whole = np.resize(np.append(quiet, quiet[::-1].conj()), total)
-        whole[place : place + len(each.samples)] = each.samples
-        x += gain * whole
-    return x, delays
+        quiet = noise_of(each)
+        noises.append(gain * np.resize(np.append(quiet, quiet[::-1].conj()), total))
+        signals.append(noises[-1].copy())
+        signals[-1][place : place + len(each.samples)] = gain * each.samples
+    return delays, sum(signals), signals[0] + noises[1], signals[1] + noises[0]
 
 
 def pairs(data: Path) -> None:
+    """Each pair is a run, since shuffled recordings would make the transmitters seem to jump."""
     (model, sent), rng = household(data), np.random.default_rng(SEED)
-    alone = {id(each) for each in named_alone(data)}
-    apart, touching = [], []
-    for one, other in itertools.combinations(sent, 2):
-        if one.device != other.device:
-            (apart if one.low > other.high or other.low > one.high else touching).append(
-                (one, other)
-            )
+    gaps = {
+        (one, other): max(sent[one].low - sent[other].high, sent[other].low - sent[one].high)
+        for one, other in itertools.combinations(range(len(sent)), 2)
+        if sent[one].device != sent[other].device
+    }
     rows = []
-    for title, choice in ("Apart", apart), ("Touching", touching):
-        drawn = [choice[n] for n in rng.choice(len(choice), PAIRS, replace=False)]
-        gains = rng.uniform(-20, 20, PAIRS)
-        scenes, delays = zip(
-            *(summed(*pair, gain, rng) for pair, gain in zip(drawn, gains, strict=True)),
-            strict=True,
-        )
+    for title in "Apart", "Touching":
+        choice = [pair for pair, gap in gaps.items() if (gap > 0) == (title == "Apart")]
         tallies = defaultdict(Counter)
-        for pair, gain, own, verdicts in zip(
-            drawn, gains, delays, verdicts_on(model, scenes), strict=True
-        ):
-            outcomes = [outcome_of(t, verdicts, d) for t, d in zip(pair, own, strict=True)]
-            names = {each["device"] for each in verdicts} - {None, *(t.device for t in pair)}
-            groups = ["all", "0-10 dB" if abs(gain) < 10 else "10-20 dB"]
-            for group in groups + ["each named alone"] * ({*map(id, pair)} <= alone):
-                tallies[group].update(
-                    pairs=1,
-                    both=outcomes == ["named"] * 2,
-                    some="named" in outcomes,
-                    third=bool(names),
-                )
-        rows += [
-            [
-                title,
-                group,
-                own["pairs"],
-                *(f"{own[k] / own['pairs']:.1%}" for k in ("both", "some", "third")),
-            ]
-            for group, own in sorted(tallies.items())
-        ]
+        for some in rng.choice(choice, PAIRS, replace=False).reshape(-1, 50, 2):
+            drawn = [(sent[one], sent[other]) for one, other in some]
+            made = [summed(*pair, rng.uniform(-20, 20), rng) for pair in drawn]
+            scenes = [x for _, *own in made for x in own]
+            heard = verdicts_on(model, scenes, range(len(scenes)))
+            for n, pair in enumerate(drawn):
+                (both, *alone), delays = heard[3 * n : 3 * n + 3], made[n][0]
+                is_named = [*map(is_named_in, pair, [both] * 2, delays)]
+                is_audible = all(map(is_named_in, pair, alone, delays))
+                names = {each["device"] for each in both} - {None, *(t.device for t in pair)}
+                groups = ["all", *["each named alone in that noise"] * is_audible]
+                if is_audible and gaps[tuple(some[n])] >= 10e3:
+                    groups.append("and 10 kHz apart")
+                for group in groups:
+                    tallies[group].update(
+                        pairs=1, both=all(is_named), some=any(is_named), third=bool(names)
+                    )
+        for group, own in tallies.items():
+            shares = (f"{own[key] / own['pairs']:.1%}" for key in ("both", "some", "third"))
+            rows.append([title, group, own["pairs"], *shares])
     show_table(["Bands", "Of them", "Pairs", "Both named", "One or both", "A third name"], rows)
+
+
+def is_named_in(sent: Transmission, verdicts: list[dict], delay: int) -> bool:
+    """The other's verdict may cover it too, and is no verdict on it."""
+    own = [each for each in verdicts if each["device"] in (None, sent.device)]
+    return outcome_of(sent, own, delay) == "named"
 
 
 def tally_row(title: str, sent: list[Transmission], heard: list[list[dict]]) -> list:
@@ -174,7 +175,8 @@ def tones(data: Path) -> None:
             place = places[(places < each.low - 10e3) | (places > each.high + 10e3)][0]
             turns = place / RATE * np.arange(len(each.samples))
             scenes.append(each.samples + amplitude(level_db) * np.exp(2j * np.pi * turns))
-        rows.append(tally_row(f"{level_db} dB", sent * 3, verdicts_on(model, scenes)))
+        heard = verdicts_on(model, scenes, np.repeat(range(3), len(sent)))
+        rows.append(tally_row(f"{level_db} dB", sent * 3, heard))
     show_table(["Tone", "Transmissions", "Found", "Named", "The rest"], rows)
 
 
@@ -187,7 +189,7 @@ def weak(data: Path) -> None:
             + rng.normal(0, amplitude(-snr_db) / 2**0.5, 2 * len(each.samples)).view("c16")
             for each in keyed
         ]
-        rows.append(tally_row(f"{snr_db} dB", keyed, verdicts_on(model, scenes)))
+        rows.append(tally_row(f"{snr_db} dB", keyed, verdicts_on(model, scenes, [0] * len(keyed))))
     show_table(["Pulse over the band's noise", "Transmissions", "Found", "Named", "The rest"], rows)
 
 

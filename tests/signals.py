@@ -12,6 +12,16 @@ SCENE = simulation.Scene(devices=5, runs=2, bursts=100, seed=21)
 ENROLLED = ["device-1", "device-2", "device-3", "device-4"]
 RATE, FREQUENCY = 5e6, 2.45e9
 
+# The same oscillators in three kinds of device, which hop within 1 MS/s and overlap.
+BAND = replace(
+    SCENE,
+    waveform="lora,fsk,ook",
+    bursts=20,
+    keying_flaws=True,
+    channel_plan=(867.85e6, 868.1e6, 868.35e6, 868.6e6),
+    overlap=0.2,
+)
+
 TONES = ENROLLED
 BRIEF_METHODS = [
     "virtual-devices",

@@ -94,6 +94,14 @@ def test_bursts_are_found_on_both_sides_of_a_step(step_db):
     assert windower.bursts["snr_db"][-1] == pytest.approx(30 - step_db, abs=0.5)
 
 
+def test_frames_that_lie_back_to_back_are_found_one_by_one():
+    frames = [x for x, is_burst in simulation.Scene(snr_db=60, bursts=4).receive(1, 1) if is_burst]
+    samples, spans = noise(100_000, -70), [(70_000 + 3860 * n, 3840) for n in range(4)]
+    for frame, (start, count) in zip(frames, spans, strict=True):
+        samples[start : start + count] += frame[:count]
+    assert_spans(Windower(samples, sample_rate=5e6).run().spans, spans, tolerance=16)
+
+
 def test_a_floor_that_creeps_up_is_followed():
     floor = noise(TEN_SECONDS, -70) * np.logspace(0, 1.5, TEN_SECONDS)
     spans = [(2_400_000, 3000)]

@@ -165,6 +165,15 @@ def test_the_replay_example(compile_and_run, model_path, scene_folder):
     assert output.count("(nearest . device-3)") == 100
 
 
+def test_the_wideband_example(compile_and_run, band_folder, band_model, tmp_path):
+    band_model.save(model := tmp_path / "band.onnx")
+    rates = "--samp-rate", "1e6", "--finder-rate", str(band_model.card.windowing.finder_rate)
+    output = compile_and_run(
+        EXAMPLES / "wideband.grc", "--model", model, "--recordings", band_folder / "run2", *rates
+    )
+    assert all(output.count(f"(device . {name})") >= 18 for name in band_model.card.devices)
+
+
 def test_the_single_blocks(compile_and_run, model_path, scene_folder, tmp_path):
     flowgraph = yaml.safe_load((EXAMPLES / "replay.grc").read_text())
     identifier = next(block for block in flowgraph["blocks"] if block["id"] == "rffi_identifier")

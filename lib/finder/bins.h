@@ -19,6 +19,7 @@ struct bin_range {
 
     int width() const { return high - low; }
     int centre() const { return (low + high) / 2; }
+    bool holds(int bin) const { return low <= bin && bin < high; }
     bin_range widened(int by) const { return { low - by, high + by }; }
     bin_range within(bin_range other) const
     {

@@ -183,9 +183,12 @@ void burst_finder::read_slice()
         d_floor->follow(power, in_use);
 
     const bin_range centre{ d_frames.bins() / 2, d_frames.bins() / 2 + 1 };
-    const auto holds_centre = [&](bin_range band) { return band.gap_to(centre) < 0; };
+    // FSK's carrier can leak between its tones, where no trace lies.
+    const auto is_near = [&](bin_range band) {
+        return band.gap_to(centre) < channel_bins / 2;
+    };
     if (power[centre.low] < hot_ratio * d_floor->at(centre.low) &&
-        std::none_of(in_use.begin(), in_use.end(), holds_centre))
+        std::none_of(in_use.begin(), in_use.end(), is_near))
         d_dc += dc_step * measure(samples, stride, d_dc).mean;
     d_slice++;
     end_traces(false);

@@ -117,8 +117,14 @@ std::vector<span> find_spans(const trace& heard, int64_t keyed_gap)
         for (int64_t n = frames.first; n < frames.end; n++)
             if (power[n] > threshold(power[seed]))
                 energy += power[n], on++;
+        // A pulse of noise can begin in a burst's last slice, and is not heard in the
+        // next.
+        const bool was_heard =
+            is_keyed ||
+            2 * placed(frames).within(seeds.widened(slice_frames / 2)).length() >
+                frames.length();
         // What touches a stronger burst is its tail, or cannot be read.
-        if (!touches && energy > 4 * reach)
+        if (!touches && was_heard && energy > 4 * reach)
             spans.push_back({ placed(frames),
                               energy / on,
                               first_level,

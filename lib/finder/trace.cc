@@ -115,6 +115,13 @@ void trace::join(trace&& other)
 {
     if (other.shape.first_frame < shape.first_frame)
         std::swap(*this, other);
+    // The older one's patch is kept, unless it began with a click far from the signal.
+    const bin_range signal = other.shape.band;
+    if (signal.within(around.bins).width() < signal.width() &&
+        signal.within(other.around.bins).width() == signal.width() &&
+        shape.band.within(other.around.bins).width() >=
+            shape.band.within(around.bins).width())
+        std::swap(*this, other);
     // Where their bands overlap, both envelopes hold the same power.
     const bool is_apart = shape.band.gap_to(other.shape.band) >= 0;
     for (size_t n = 0; n < shape.envelope.size(); n++) {
@@ -126,6 +133,7 @@ void trace::join(trace&& other)
     shape.noise += other.shape.noise;
     shape.is_clipped |= other.shape.is_clipped;
     shape.heard = shape.heard.hull(other.shape.heard);
+    shape.heard.first = std::max(shape.heard.first, shape.first_frame);
     cut_at = std::max(cut_at, other.cut_at);
     widen_to(other.d_reach);
     for (int n = 0; n < other.d_reach.width(); n++)

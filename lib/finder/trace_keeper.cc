@@ -49,7 +49,8 @@ void trace_keeper::take(int64_t slice,
                                each.shape.heard.length() == slice_frames;
         const float share =
             float(-band.gap_to(found.band)) / band.hull(found.band).width();
-        if (share > best_share && !is_click && !was_click)
+        if (share > best_share && !is_click && !was_click &&
+            each.around.bins.holds(found.band.centre()))
             best = &each, best_share = share;
     }
     if (!best && d_open.size() < most_open)

@@ -19,6 +19,7 @@ MOST_CLIPPING: float
 CLIPPING_UNIT: float
 
 class Channel:
+    sample_rate: float
     def __init__(
         self, sample_rate: float, frequency: float, band_low: float, band_high: float
     ) -> None: ...

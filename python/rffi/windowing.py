@@ -18,6 +18,10 @@ _VERDICT_SAMPLES = {"bursts": 1 << 18, "continuous": 1 << 13}
 _OVERSAMPLING, _LOWEST_FINDER_RATE = 3.2, 200e3
 
 
+class FinderChannel(rffi_python.Channel):
+    """That of a finder's model, whose bursts may lie anywhere in a stream."""
+
+
 class Windowing(msgspec.Struct, frozen=True):
     segment: Segment = "bursts"
     window_length: int = 128

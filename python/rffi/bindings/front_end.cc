@@ -103,7 +103,8 @@ void bind_front_end(py::module& m)
              "sample_rate"_a,
              "frequency"_a,
              "band_low"_a,
-             "band_high"_a);
+             "band_high"_a)
+        .def_readonly("sample_rate", &channel::sample_rate);
 
     py::class_<front_end_settings>(m, "Settings")
         .def(py::init(&make_settings),

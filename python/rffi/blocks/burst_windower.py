@@ -10,7 +10,7 @@ from .. import rffi_python
 from ..errors import SettingError
 from ..rffi_python import LARGEST_DECIMATION
 from ..tuning import rate_suffices, require_positive
-from ..windowing import Segment, Windowing
+from ..windowing import FinderChannel, Segment, Windowing
 
 
 class burst_windower(rffi_python.burst_windower):
@@ -18,8 +18,8 @@ class burst_windower(rffi_python.burst_windower):
 
     `hop` defaults to `window_length`, and `max_windows`, after which a burst is split, to
     262,144 samples' worth in `bursts` mode and 8,192 in `continuous` mode. `target` is a
-    model's `card.channel`. With a `finder_rate`, it is a Burst Finder. burst_windower.h describes
-    `live`, the tags and the ports.
+    model's `card.channel`. With a `finder_rate`, or the channel of a model that has one, it is a
+    Burst Finder. burst_windower.h describes `live`, the tags and the ports.
     """
 
     def __init__(
@@ -36,6 +36,8 @@ class burst_windower(rffi_python.burst_windower):
         finder_rate: float | None = None,
     ) -> None:
         windowing = Windowing.of(segment, window_length).changed(hop=hop, max_windows=max_windows)
+        if isinstance(target, FinderChannel):
+            finder_rate = finder_rate or target.sample_rate
         windowing = replace(windowing, finder_rate=finder_rate)
         try:
             super().__init__(windowing.at_rate(sample_rate, frequency, target), live)

@@ -61,12 +61,20 @@ def doubts(
         )
     is_lone_pulse = readings.modulations["is_bare_carrier"] & (seconds < _SHORTEST_CARRIER_SECONDS)
     shortest = np.where(is_wide, min(limits, default=_SHORTEST), min([_SHORTEST, *limits]))
+    is_keyed = np.isin(readings.families, [Family.OOK, Family.FSK])
+    is_weak = bursts.records["snr_db"] < _WEAK_DB
     return {
-        "noise": is_noise,
+        "noise": is_noise | (_is_at_dc(bursts, sample_rate) & (~is_keyed | is_weak)),
         "short": is_lone_pulse | (is_piece & holds_tones) | (bursts.lengths < shortest),
-        "weak": is_wide & (bursts.records["snr_db"] < _WEAK_DB),
+        "weak": is_wide & is_weak,
         "unfamiliar": is_wide & holds_tones,
     }
+
+
+def _is_at_dc(bursts: Bursts, sample_rate: float) -> np.ndarray:
+    """Within a few bins of the receiver's centre, where its DC wanders and its noise flickers."""
+    shifts, widths = bursts.records["burst_shift"], bursts.records["bandwidth"]
+    return (np.abs(shifts) < sample_rate / 128) & (widths > 0) & (widths < sample_rate / 16)
 
 
 def _holds_enrolled_tones(

@@ -10,7 +10,7 @@ from ..decision import Matrix
 from ..framing import Stft
 from ..receiver import Receiver
 from ..rffi_python import Channel
-from ..windowing import Windowing
+from ..windowing import FinderChannel, Windowing
 from .rules import Rule
 
 FORMAT_VERSION = 2
@@ -87,4 +87,5 @@ class Card(Struct, frozen=True):
     @property
     def channel(self) -> Channel:
         """What the front end shifts and resamples a stream to."""
-        return Channel(self.reading_rate, self.frequency or math.nan, *self.band_edges)
+        kind = FinderChannel if self.windowing.finder_rate else Channel
+        return kind(self.reading_rate, self.frequency or math.nan, *self.band_edges)

@@ -32,6 +32,8 @@ class _Tally:
 
     def count(self) -> None:
         if len(records := Bursts.ending_in(*self.front_end.pull()).records):
+            strongest = np.fmax.reduce([*self.latest["snr_db"], *records["snr_db"]])
+            records = records[~is_background(records["snr_db"], strongest)]
             self.bursts += len(records)
             self.samples += int(records["sample_count"].sum())
             measured = records[np.isfinite(records["snr_db"])]

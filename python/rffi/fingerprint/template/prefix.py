@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
-"""A finer carrier offset, from all the cyclic prefixes of a burst. It is in cycles per sample."""
+"""What a burst's cyclic prefixes show: a finer offset, in cycles per sample, and collisions."""
 
 from functools import partial
 from typing import Annotated
@@ -26,6 +26,7 @@ _WORTHWHILE = 0.75  # the ratio of the fine offsets' scatter to that of the roug
 class PrefixReader(Struct, frozen=True):
     lag: Annotated[int, Meta(ge=1, le=128)]  # the length of a symbol without its prefix
     period: Annotated[int, Meta(ge=2, le=256)]  # and with it
+    refines: bool = True  # whether its offsets agree clearly better than the rough ones
     usual_loss: float = 1  # the most that nearly all enrolled bursts show
 
     def correlations(self, bursts: Bursts) -> np.ndarray:
@@ -39,7 +40,7 @@ class PrefixReader(Struct, frozen=True):
         """A burst whose prefixes do not repeat keeps its `rough` offset."""
         gaps = wrapped(np.angle(correlations) / (2 * np.pi) - rough * self.lag, 1)
         is_read = (np.abs(correlations) > _LEAST_CORRELATION) & (np.abs(gaps) < _FARTHEST)
-        return np.where(is_read, rough + gaps / self.lag, rough)
+        return np.where(is_read & self.refines, rough + gaps / self.lag, rough)
 
     def are_blurred(self, bursts: Bursts, correlations: np.ndarray) -> np.ndarray:
         """Two senders' prefixes differ in place or in phase, so their sum repeats less well."""
@@ -57,7 +58,7 @@ def _losses(bursts: Bursts, correlations: np.ndarray) -> np.ndarray:
 
 
 def fit_prefix_reader(heard: Heard, lags: Lags, rough: np.ndarray) -> PrefixReader | None:
-    """None unless it makes each device's offsets agree clearly better."""
+    """None unless the signal has prefixes."""
     if lags.exponent != 1 or not lags.lags:
         return None
     groups, lag = heard.by_device_and_run().values(), lags.lags[0]
@@ -66,10 +67,14 @@ def fit_prefix_reader(heard: Heard, lags: Lags, rough: np.ndarray) -> PrefixRead
         return deviation(about_groups(offsets, groups)).item()
 
     readers = [PrefixReader(lag, lag + lag // parts) for parts in _GUARDS if lag % parts == 0]
-    scatters = {reader: scatter(reader(heard.bursts, rough)) for reader in readers}
-    best = min(scatters, key=scatters.__getitem__, default=None)
-    if not (best and scatters[best] < _WORTHWHILE * scatter(rough)):
+    sizes = {reader: np.median(np.abs(reader.correlations(heard.bursts))) for reader in readers}
+    best = max(sizes, key=sizes.__getitem__, default=None)
+    if not (best and sizes[best] > _LEAST_CORRELATION):
         return None
-    losses = np.nan_to_num(_losses(heard.bursts, best.correlations(heard.bursts)), nan=1)
-    highest = max(np.quantile(losses[own], 0.9) for own in groups)
-    return replace(best, usual_loss=float(highest))
+    correlations = best.correlations(heard.bursts)
+    losses = np.nan_to_num(_losses(heard.bursts, correlations), nan=1)
+    return replace(
+        best,
+        refines=scatter(best.refined(correlations, rough)) < _WORTHWHILE * scatter(rough),
+        usual_loss=float(max(np.quantile(losses[own], 0.9) for own in groups)),
+    )

@@ -153,7 +153,7 @@ class TemplateReader(Struct, frozen=True, tag="template"):
             widened * np.maximum(shortness[:, None], 1 / found.read_share),
             ~(is_unusual & is_other),
             {
-                "noise": found.is_noise,
+                "noise": found.is_noise & ~is_two,
                 "short": is_short,
                 "weak": bursts.records["snr_db"] < self.min_snr_db,
                 "collision": is_two,
