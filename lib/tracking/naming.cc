@@ -15,6 +15,7 @@ namespace {
 constexpr double accepted_odds = 19;
 // A device that is heard alone may owe between these many ppm to the receiver.
 constexpr double least_travel = 0.3, lone_reach = 15;
+constexpr double least_creep = 2;   // deviations of a device's carrier
 constexpr double least_vacancy = 2; // at which a device is missed
 // A name that has stood for this many bursts has these odds of standing on.
 constexpr uint64_t settled_bursts = 8;
@@ -106,9 +107,13 @@ void name_track(track& own,
         return;
     held.result.outcome =
         found.named >= sure ? attribution::named : attribution::ambiguous;
-    if (!best->fits(term.trusted) &&
-        (found.device == held.first_name ||
-         best->jumped(term.trusted) > best->drifted(term.trusted)))
+    // Single bursts leave the limit before their track's mean does, so a track that has
+    // been seen to creep is followed from nearer in.
+    const double crept = wrapped(own.mean[0] - term.trusted - held.anchor, kind.period);
+    const bool is_outside = !best->fits(term.trusted);
+    if (found.device == held.first_name
+            ? is_outside || square(crept) > square(least_creep) * best->variance
+            : is_outside && best->jumped(term.trusted) > best->drifted(term.trusted))
         held.result.jump = wrapped(best->gap - term.trusted, kind.period);
     if (found.named >= sure && held.first_name < 0) {
         held.first_name = found.device;
