@@ -16,7 +16,6 @@ from .windows import read_bursts
 
 # As shares of the sample rate. A signal that leaves no bin quiet looks like a step in the noise.
 _WIDE, _WIDEST = 0.7, 0.88
-_NOISE_KURTOSIS = 1.5  # It is 2 for noise and OFDM, and 1 for a constant envelope.
 _ENOUGH_BURSTS, _MOST_SAMPLES = 30, 1 << 26  # of each device
 
 
@@ -29,7 +28,7 @@ def choose_finder_rate(recordings: Sequence[Recording], insist: bool = False) ->
     for recording in recordings:
         by_device[recording.device].append(recording)
     rate = whole = min(recording.stated_rate() for recording in recordings)
-    if not insist and all(map(_is_noise_like_and_wide, by_device.values())):
+    if not insist and all(map(_is_plainly_wide, by_device.values())):
         return None
     chosen = None
     while True:
@@ -86,14 +85,14 @@ def _first_bursts(recordings: list[Recording], finder_rate: float | None) -> Ite
             return
 
 
-def _is_noise_like_and_wide(recordings: list[Recording]) -> bool:
-    """Such as OFDM. The finder may take it for a rise of the floor, and see only its carrier."""
+def _is_plainly_wide(recordings: list[Recording]) -> bool:
+    """The finder may take such a signal for a rise of the floor, and see only its carrier."""
     wide = total = 0.0
     for bursts in _first_bursts(recordings, None):
         records, zeros = bursts.records, np.zeros(len(bursts))
         read = measure_modulations(bursts.rows, bursts.starts, bursts.ends, zeros, zeros + 1)
-        # Clipping's harmonics make a narrow signal look wide.
-        is_wide = (read["kurtosis"] > _NOISE_KURTOSIS) & (read["clipping"] <= MOST_CLIPPING)
+        # Harmonics make a narrow signal look wide, if it is clipped or keyed.
+        is_wide = np.isnan(read["symbol_rate"]["value"]) & (read["clipping"] <= MOST_CLIPPING)
         is_wide &= records["bandwidth"] > _WIDE * records["sample_rate"]
         # A recording with no floor may be mostly noise, with a narrow burst in it.
         is_wide &= np.isfinite(records["snr_db"])
