@@ -9,7 +9,7 @@ import pytest
 from flowgraphs import PausingSource, column, tag, wait_until
 from gnuradio import blocks, gr, rffi
 from msgspec.structs import replace
-from signals import FREQUENCY, RATE, noise, second_day
+from signals import BAND, FREQUENCY, RATE, noise, second_day
 
 DAY = np.concatenate([second_day(1, 50), noise(1000)])
 
@@ -17,10 +17,10 @@ DAY = np.concatenate([second_day(1, 50), noise(1000)])
 class Watched:
     """An Identifier's flowgraph, with all that it sends."""
 
-    def __init__(self, model, source, hold=lambda: None, **settings):
+    def __init__(self, model, source, hold=lambda: None, rate=RATE, **settings):
         self.verdicts, self._hold, self.source = [], hold, source
         self.flowgraph, self._store = gr.top_block(), blocks.message_debug()
-        self.identifier = rffi.identifier(model, RATE, on_verdicts=self._take, **settings)
+        self.identifier = rffi.identifier(model, rate, on_verdicts=self._take, **settings)
         self.flowgraph.connect(source, self.identifier)
         self.flowgraph.msg_connect(self.identifier, "health", self._store, "store")
 
@@ -48,6 +48,21 @@ def test_a_stuck_classifier_sheds_whole_bursts_and_never_holds_the_radio_back(mo
     assert health["judged"] == len(watched.verdicts)
     assert set(column(watched.verdicts, "device")) == {"device-1"}
     assert np.ptp(column(watched.verdicts, "sample_count")) < 20
+
+
+def test_the_finder_sheds_whole_bursts_too(band_model):
+    band = np.concatenate([x for x, _ in BAND.receive_all(2)])
+    released, samples = threading.Event(), np.tile(band, 3)
+    tuning = {"rate": BAND.band.sample_rate, "frequency": BAND.band.frequency}
+    watched = Watched(band_model, PausingSource(samples, None), released.wait, live=True, **tuning)
+    watched.flowgraph.start()
+    wait_until(lambda: watched.identifier.health()["samples"] == len(samples))
+    released.set()
+    watched.flowgraph.wait()
+    health = watched.identifier.health()
+    assert health["shed"] > 100
+    assert health["bursts"] == health["shed"] + len(watched.verdicts) == 300
+    assert column(watched.verdicts, "status").count("known") > 0.7 * len(watched.verdicts)
 
 
 def test_a_stuck_classifier_holds_a_file_back_and_drops_nothing(model):
