@@ -3,7 +3,7 @@
 
 Usage: household.py DATA_FOLDER [naming] [kinds] [clones] [offsets] [wifi]
 
-A transmission is a file, and its outcome is the verdict that covers most of it.
+A transmission is a file, and its outcome is that of the verdicts with most of its energy.
 """
 
 import csv
@@ -46,7 +46,8 @@ def outcomes(model: rffi.Model, recordings: list[Recording]) -> list[str]:
     covered = [Counter({"missed": 0}) for _ in recordings]
     for verdict in rffi.identify(model, recordings):
         outcome = verdict["device"] or verdict["status"]
-        covered[verdict["recording"]][outcome] += verdict["sample_count"]
+        power = 10 ** ((verdict["power_db"] or -np.inf) / 10)
+        covered[verdict["recording"]][outcome] += verdict["sample_count"] * power
     return [own.most_common(1)[0][0] for own in covered]
 
 
