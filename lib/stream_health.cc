@@ -46,6 +46,9 @@ void stream_health::update(const front_end& windows, const stream_position& posi
     d_counts = windows.counts();
     d_position = position;
     d_plan = windows.settings().conversion_at(position);
+    // The finder takes the stream as it is, and decimates only the bursts.
+    if (windows.settings().uses_finder())
+        d_plan.decimation = 1;
 }
 
 bool stream_health::report_is_due() const

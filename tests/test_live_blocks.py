@@ -61,6 +61,7 @@ def test_the_finder_sheds_whole_bursts_too(band_model):
     watched.flowgraph.wait()
     health = watched.identifier.health()
     assert health["shed"] > 100
+    assert not health["converted"]
     assert health["bursts"] == health["shed"] + len(watched.verdicts) == 300
     assert column(watched.verdicts, "status").count("known") > 0.7 * len(watched.verdicts)
 

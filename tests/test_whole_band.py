@@ -67,9 +67,25 @@ def test_a_windower_with_the_models_channel_hears_the_whole_band(band_model, air
     assert column(wired, "device") == column(verdicts_of(band_model, samples, **TUNING), "device")
 
 
+def test_a_hopping_stranger_is_saved_and_enrolled(band_model, band_folder, air, tmp_path):
+    first = rffi.find_recordings(band_folder / "run1")[:1]
+    list(rffi.identify(band_model, first, save_strangers=tmp_path))
+    [saved] = rffi.find_recordings(tmp_path)
+    names = column(verdicts_of(rffi.enroll(band_model, [saved]), air[0], **TUNING), "device")
+    assert 18 <= names.count(saved.device) <= 20
+
+
 def test_hoppers_are_not_enrolled_without_their_plan_and_training_gives_it(band_folder):
     with pytest.raises(rffi.RffiError, match=r"--channel-plan 867.85e6,868.1e6,868.35e6,868.6e6"):
         training.train(training.collect_bursts(rffi.find_recordings(band_folder / "run1")))
+
+
+def test_a_wide_signal_whose_middle_has_faded_does_not_seem_to_hop(tmp_path):
+    scene = replace(SCENE, bursts=30, snr_db=50)
+    bursts = [x for x, is_burst in scene.receive(2, 1) if is_burst]
+    # The echoes turn a little, which throws the spectrum's centroid from one edge to the other.
+    faded = [np.convolve(x, [1, -np.exp(0.3j * (-1) ** n)]) for n, x in enumerate(bursts)]
+    assert train(tmp_path, {"faded": on_air(faded)}, 5e6, 2.45e9).card.devices == ["faded"]
 
 
 def test_one_model_from_recordings_of_different_tunings_and_rates(tmp_path, caplog):

@@ -5,6 +5,7 @@ import numpy as np
 
 from .heard import Heard
 from .membership import LEAST_SHARE
+from .readings import Family
 from .traits import Tuning
 
 # In ppm: how far no oscillator jumps, and how far a crystal may lie from its channel.
@@ -37,6 +38,9 @@ def what_to_give(device: str, hoppers: Heard, tuning: Tuning) -> str:
 
 def _by_frequency(heard: Heard, tuning: Tuning) -> list[np.ndarray]:
     """The bursts' offsets in Hz, in groups."""
-    offsets = np.sort(heard.readings.values[:, 0])
-    least = max(np.median(heard.bursts.records["bandwidth"]) / 2, tuning.hertz(_FARTHEST_JUMP))
+    readings, records = heard.readings, heard.bursts.records
+    # Fading moves a wide signal's centroid much further than the middle of its band.
+    middles = readings.offsets(records["burst_shift"] - records["window_shift"])
+    offsets = np.sort(np.where(readings.families == Family.WIDE, middles, readings.values[:, 0]))
+    least = max(np.median(records["bandwidth"]) / 2, tuning.hertz(_FARTHEST_JUMP))
     return np.split(offsets, np.flatnonzero(np.diff(offsets) > least) + 1)
