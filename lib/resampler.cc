@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 #include "resampler.h"
+#include "lanes.h"
 
 #include <gnuradio/fft/window.h>
 
@@ -16,8 +17,9 @@ constexpr double steps_per_output = 1024;
 constexpr size_t lanes = 16; // floats
 
 // VOLK 2.5's dot product crashes on samples that are not aligned.
-gr_complex
-weighted_sum(const gr_complex* samples, const float* doubled_taps, size_t count)
+ALSO_FOR_AVX2 gr_complex weighted_sum(const gr_complex* samples,
+                                      const float* doubled_taps,
+                                      size_t count)
 {
     const auto* x = reinterpret_cast<const float*>(samples);
     float sums[lanes] = {};

@@ -189,7 +189,7 @@ void burst_finder::read_slice()
     };
     if (power[centre.low] < hot_ratio * d_floor->at(centre.low) &&
         std::none_of(in_use.begin(), in_use.end(), is_near))
-        d_dc += dc_step * measure(samples, stride, d_dc).mean;
+        d_dc += dc_step * d_frames.mean();
     d_slice++;
     end_traces(false);
 }

@@ -10,6 +10,9 @@
 namespace gr::rffi {
 namespace {
 
+//! The gain from a constant to the middle bin. Each bin beside that has minus half.
+const float dc_gain = 0.5 / std::sqrt(3.0 / 8);
+
 //! For I and Q. Every other sign is changed, which puts the lowest frequency in bin 0.
 std::vector<float> analysis_taper(int bins)
 {
@@ -60,8 +63,8 @@ spectrogram::spectrogram(int bins)
 void spectrogram::transform(int64_t slice, const gr_complex* samples, gr_complex dc)
 {
     auto& fft = planned_fft(d_bins);
-    // Through the taper, the DC falls into three bins.
-    const gr_complex in_middle = dc * float(0.5 / std::sqrt(3.0 / 8));
+    const gr_complex in_middle = dc * dc_gain;
+    d_mean = 0;
     gr_complex* middle = fft.get_outbuf() + d_bins / 2;
     std::fill(d_power.begin(), d_power.end(), 0);
     for (int n = 0; n < slice_frames; n++) {
@@ -69,6 +72,7 @@ void spectrogram::transform(int64_t slice, const gr_complex* samples, gr_complex
         fft.execute();
         middle[0] -= in_middle;
         middle[-1] += in_middle / 2.0f, middle[1] += in_middle / 2.0f;
+        d_mean += middle[0] / (dc_gain * slice_frames);
         keep_frame(fft.get_outbuf(),
                    d_bins,
                    &d_frames[place_of(slice * slice_frames + n)],

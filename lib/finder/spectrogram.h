@@ -31,6 +31,8 @@ public:
     const gr_complex* frame(int64_t number) const { return &d_frames[place_of(number)]; }
     //! The mean over the latest slice.
     const std::vector<float>& power() const { return d_power; }
+    //! The mean of the latest slice's samples, less the DC.
+    gr_complex mean() const { return d_mean; }
 
 private:
     size_t place_of(int64_t frame) const { return frame % (2 * slice_frames) * d_bins; }
@@ -39,6 +41,7 @@ private:
     const std::vector<float> d_taper;
     std::vector<gr_complex> d_frames;
     std::vector<float> d_power;
+    gr_complex d_mean = 0;
 };
 
 //! The periodic Hann taper.

@@ -6,6 +6,8 @@
 namespace gr::rffi {
 namespace {
 
+constexpr size_t usual_frames = 512; // of a trace, so that few are moved as they grow
+
 //! The first peak may be at either edge of a signal that is as wide as the channel.
 bin_range patch_about(int centre, int bins)
 {
@@ -73,6 +75,7 @@ trace::trace(int64_t slice, bin_range band, const bin_floor& floor, int bins)
     around = {
         patch_about(band.centre(), bins), first, {}, {}, floor.usual_before(), {}
     };
+    around.cells.reserve(usual_frames * around.bins.width());
     for (int bin = around.bins.low; bin < around.bins.high; bin++)
         around.floor.push_back(floor.before(bin));
 }

@@ -4,11 +4,35 @@
 import numpy as np
 
 from ..bursts import Bursts
+from ..decision import Decision
+from .findings import Findings
 from .readings import UNTRACKED
 from .rule import FingerprintRule
+from .template.reader import TemplateReader
 
 # Between the halves: the least step in level, as a power ratio, and in offset.
 _LEVEL_STEP, _OFFSET_STEP_PPM, _OFFSET_STEP_ERRORS = 2.0, 1.0, 6
+_SHORTEST_HALF = 256  # samples
+
+
+def suspects(
+    rule: FingerprintRule, bursts: Bursts, found: Findings, decision: Decision
+) -> np.ndarray:
+    """The places of the rejected and garbled bursts that are worth reading again in halves."""
+    is_rejected = decision.device_scores.min(axis=1) > rule.threshold
+    is_unfit = np.any([mask for why, mask in found.unfit.items() if why != "unfamiliar"], axis=0)
+    # Cyclic prefixes have shown a collision already, at no cost.
+    with_prefixes = [
+        number
+        for number, kind in enumerate(rule.kinds)
+        if isinstance(kind.reader, TemplateReader) and kind.reader.template.prefix
+    ]
+    return np.flatnonzero(
+        (is_rejected | found.spoilt["unfamiliar"])
+        & ~(is_unfit | np.isin(found.readings.kinds, with_prefixes))
+        & (bursts.ends - bursts.starts > 1)
+        & (bursts.lengths >= 2 * _SHORTEST_HALF)
+    )
 
 
 def are_collisions(rule: FingerprintRule, bursts: Bursts, receiver_ppm: np.ndarray) -> np.ndarray:

@@ -14,7 +14,7 @@ import numpy as np
 
 from ..bursts import Bursts
 from ..decision import Decision
-from ..fingerprint.collisions import are_collisions
+from ..fingerprint.collisions import are_collisions, suspects
 from ..fingerprint.readings import UNTRACKED, Attribution
 from ..fingerprint.rule import FingerprintRule
 from ..fingerprint.tracking import Tracking
@@ -111,12 +111,10 @@ class Judge:
             tracked = self._tracking.follow(found.readings, bursts.records, ~is_unfit)
             decision = rule.decide_with(found, tracked)
 
-            is_rejected = ~is_unfit & (decision.device_scores.min(axis=1) > rule.threshold)
-            is_odd = is_rejected | found.unfit["unfamiliar"] | found.spoilt["unfamiliar"]
-            if len(rows := np.flatnonzero(is_odd & (bursts.ends - bursts.starts > 1))):
-                decision.unfit["collision"][rows] |= are_collisions(
-                    rule, bursts[rows], tracked["receiver"][rows]
-                )
+            rows = suspects(rule, bursts, found, decision)
+            if len(rows):
+                receiver = tracked["receiver"][rows]
+                decision.unfit["collision"][rows] = are_collisions(rule, bursts[rows], receiver)
             return decision
 
     def _screen(self, records: np.ndarray, is_elsewhere: np.ndarray) -> Doubts:
