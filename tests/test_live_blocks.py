@@ -35,13 +35,19 @@ class Watched:
         ]
 
 
-def test_a_stuck_classifier_sheds_whole_bursts_and_never_holds_the_radio_back(model):
-    released, samples = threading.Event(), np.tile(DAY, 20)
-    watched = Watched(model, PausingSource(samples, None), released.wait, live=True)
+def stuck_until_the_end(model, samples, **tuning):
+    """A live flowgraph that has run, with its classifier held until every sample was taken."""
+    released = threading.Event()
+    watched = Watched(model, PausingSource(samples, None), released.wait, live=True, **tuning)
     watched.flowgraph.start()
     wait_until(lambda: watched.identifier.health()["samples"] == len(samples))
     released.set()
     watched.flowgraph.wait()
+    return watched
+
+
+def test_a_stuck_classifier_sheds_whole_bursts_and_never_holds_the_radio_back(model):
+    watched = stuck_until_the_end(model, np.tile(DAY, 20))
     health = watched.identifier.health()
     assert health["shed"] > 500
     assert health["bursts"] == health["shed"] + len(watched.verdicts) == 1000
@@ -52,13 +58,8 @@ def test_a_stuck_classifier_sheds_whole_bursts_and_never_holds_the_radio_back(mo
 
 def test_the_finder_sheds_whole_bursts_too(band_model):
     band = np.concatenate([x for x, _ in BAND.receive_all(2)])
-    released, samples = threading.Event(), np.tile(band, 3)
     tuning = {"rate": BAND.band.sample_rate, "frequency": BAND.band.frequency}
-    watched = Watched(band_model, PausingSource(samples, None), released.wait, live=True, **tuning)
-    watched.flowgraph.start()
-    wait_until(lambda: watched.identifier.health()["samples"] == len(samples))
-    released.set()
-    watched.flowgraph.wait()
+    watched = stuck_until_the_end(band_model, np.tile(band, 3), **tuning)
     health = watched.identifier.health()
     assert health["shed"] > 100
     assert not health["converted"]

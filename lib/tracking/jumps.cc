@@ -69,7 +69,7 @@ void weigh_jumps(std::vector<likeness>& likes,
     for (likeness& each : likes) {
         // A track that has crept far from where it was named has been seen not to jump.
         const double term = terms[kind.devices[each.device].frame].trusted;
-        const double crept = wrapped(own.mean[0] - term - own.held.anchor, kind.period);
+        const double crept = own.crept(term, kind);
         const bool is_too_far =
             square(crept) > square(apart) * each.variance + square(most_creep);
         each.jump_odds *= is_too_far ? 0 : discounts[each.device];

@@ -109,7 +109,7 @@ void name_track(track& own,
         found.named >= sure ? attribution::named : attribution::ambiguous;
     // Single bursts leave the limit before their track's mean does, so a track that has
     // been seen to creep is followed from nearer in.
-    const double crept = wrapped(own.mean[0] - term.trusted - held.anchor, kind.period);
+    const double crept = own.crept(term.trusted, kind);
     const bool is_outside = !best->fits(term.trusted);
     if (found.device == held.first_name
             ? is_outside || square(crept) > square(least_creep) * best->variance

@@ -63,6 +63,12 @@ struct track {
     double seconds;                 //!< when it was last heard
     halves split;
     belief held;
+
+    //! How far its carrier has moved since it was first named, or NaN if it never was.
+    double crept(double receiver_term, const kind_model& kind) const
+    {
+        return wrapped(mean[0] - receiver_term - held.anchor, kind.period);
+    }
 };
 
 } // namespace gr::rffi
