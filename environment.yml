@@ -20,5 +20,6 @@ dependencies:
   - h5py
   - onnx
   - onnxruntime
+  - pillow
   - pyzmq
   - scipy

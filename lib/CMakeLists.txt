@@ -33,6 +33,7 @@ add_library(gnuradio-rffi SHARED
     stft_framer_impl.cc
     stream_health.cc
     stream_tags.cc
+    tracking/evidence.cc
     tracking/follower.cc
     tracking/halves.cc
     tracking/jumps.cc

@@ -19,15 +19,15 @@ constexpr double most_newcomers = 0.7; // a share of them
 
 } // namespace
 
-std::pair<track_filter::offer, size_t> follower::hear(const sighting& burst,
-                                                      const kind_model& kind)
+std::pair<track_filter::offer, size_t>
+follower::hear(const sighting& burst, const kind_model& kind, bool may_move)
 {
     leader.advance();
     for (challenger& each : d_challengers)
         each.filter.advance();
 
     track_filter::offer offer = leader.consider(burst, kind);
-    if (offer.is_surprise && leader.tracks.size() > 1 && d_doubts.take(burst))
+    if (may_move && offer.is_surprise && leader.tracks.size() > 1 && d_doubts.take(burst))
         for (const double change : rate_changes) {
             const uint64_t last_tick = burst.tick + 4 * leader.tracks.size() + 16;
             d_challengers.push_back({ leader, prior, leader.turns, last_tick });

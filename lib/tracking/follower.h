@@ -17,8 +17,8 @@ class follower
 {
 public:
     //! The offer that the leader has accepted, and the place of the burst's track in it.
-    std::pair<track_filter::offer, size_t> hear(const sighting& burst,
-                                                const kind_model& kind);
+    std::pair<track_filter::offer, size_t>
+    hear(const sighting& burst, const kind_model& kind, bool may_move);
 
     //! For when the devices have changed.
     void forget_beliefs();

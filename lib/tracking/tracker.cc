@@ -151,7 +151,8 @@ tracker::hear(size_t kind, const double* values, const double* errors, double se
     const sighting burst = now.sight(kind, values, errors, seconds);
     const kind_model& model = now.enrolled->kinds[kind];
     const uint64_t leaders_before = now.tracks.changes_of_leader;
-    const auto [offer, place] = now.tracks.hear(burst, model);
+    const auto [offer, place] =
+        now.tracks.hear(burst, model, now.enrolled->follows_receiver);
     track_filter& leader = now.tracks.leader;
     // Carriers that seemed scattered may have been running with the receiver.
     if (now.tracks.changes_of_leader != leaders_before)

@@ -19,9 +19,10 @@ _NAMES_IN = {
     "errors": ("RffiError",),
     "live": ("monitor", "open_source", "record"),
     "model": ("Model",),
-    "model.editing": ("calibrate", "enroll", "revoke"),
+    "model.editing": ("calibrate", "enroll", "rename", "revoke"),
     "receiver": ("Receiver",),
     "recordings": ("find_recordings",),
+    "surveying": ("name_transmitters", "survey"),
 }
 _MODULE_OF = {name: module for module, names in _NAMES_IN.items() for name in names}
 

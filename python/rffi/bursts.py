@@ -8,6 +8,10 @@ import numpy as np
 
 from .rffi_python import RECORD
 
+# Bursts with shorter pauses are repeats within one transmission. They share a temperature and a
+# hand, and so are one piece of evidence.
+PAUSE_SECONDS = 0.25
+
 
 @dataclass(frozen=True)
 class Bursts:
@@ -92,6 +96,11 @@ class Bursts:
             samples = own.ravel()[:span]
             head[: len(samples)] = samples
         return heads
+
+
+def stated_times(records: np.ndarray) -> np.ndarray:
+    """Of the bursts' starts, in seconds, or NaN where the stream states none."""
+    return records["time_seconds"] + records["time_fraction"]
 
 
 class Gatherer:

@@ -15,9 +15,11 @@ _BLOCKS = Path("share/gnuradio/grc/blocks")
 _OWN_BLOCK = "rffi_identifier.block.yml"
 _PACKAGES = {
     "h5py": "h5py",
+    "jinja2": "jinja2",
     "msgspec": "msgspec",
     "onnx": "onnx",
     "onnxruntime": "onnxruntime",
+    "PIL": "pillow",
     "zmq": "pyzmq",
     "rich": "rich",
     "scipy": "scipy",
@@ -27,7 +29,7 @@ _PACKAGES = {
 }
 _EXTRAS = {
     "train": ("torch", "onnxscript", "sklearn", "joblib"),
-    "report": ("jinja2", "joblib", "matplotlib", "sklearn"),
+    "report": ("joblib", "matplotlib", "sklearn"),
     "mqtt": ("paho",),
 }
 

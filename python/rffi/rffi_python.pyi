@@ -83,7 +83,7 @@ class KindModel:
     ) -> None: ...
 
 class Fleet:
-    def __init__(self, kinds: list[KindModel]) -> None: ...
+    def __init__(self, kinds: list[KindModel], follows_receiver: bool = True) -> None: ...
 
 class Tracker:
     def __init__(self, enrolled: Fleet, expected: list[float]) -> None: ...
@@ -93,6 +93,15 @@ class Tracker:
     ) -> np.ndarray: ...
     def tracks(self) -> list[int]: ...
 
+def log_evidences(
+    values: np.ndarray,
+    errors: np.ndarray,
+    walks: np.ndarray,
+    days: np.ndarray,
+    scatters: np.ndarray,
+    drifts: np.ndarray,
+    priors: list[list[float]],
+) -> np.ndarray: ...
 def publish_pdus(
     block: gr.basic_block,
     port: str,

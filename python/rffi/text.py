@@ -24,6 +24,23 @@ def hertz(value: float | None, unit: str = "Hz") -> str:
     return f"{value / scale:.10g} {prefix}{unit}"
 
 
+def family_name(family: str) -> str:
+    return family.upper() if family in ("ook", "fsk") else family
+
+
+def megahertz(value: float) -> str:
+    """To 100 Hz, which tells most units of one model apart."""
+    return f"{value / 1e6:.4f}"
+
+
+def milliseconds(seconds: float) -> str:
+    return f"{1e3 * seconds:.3g} ms" if seconds < 0.9995 else f"{seconds:.1f} s"
+
+
+def period(seconds: float) -> str:
+    return milliseconds(seconds) if seconds < 10 else duration(seconds)
+
+
 def duration(seconds: float) -> str:
     for unit, size in ("days", 86400), ("hours", 3600), ("min", 60):
         if seconds >= 2 * size:

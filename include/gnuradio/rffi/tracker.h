@@ -49,6 +49,8 @@ struct kind_model {
 //! All that is enrolled. Signals of no enrolled kind have kinds with no devices.
 struct fleet {
     std::vector<kind_model> kinds;
+    //! Without it, the receiver is taken to stand still within a run.
+    bool follows_receiver = true;
 };
 
 enum class attribution : int32_t {

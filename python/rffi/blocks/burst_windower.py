@@ -4,7 +4,7 @@
 from typing import Any
 
 import pmt
-from msgspec.structs import replace
+from msgspec.structs import asdict, replace
 
 from .. import rffi_python
 from ..errors import SettingError
@@ -43,6 +43,17 @@ class burst_windower(rffi_python.burst_windower):
             super().__init__(windowing.at_rate(sample_rate, frequency, target), live)
         except ValueError as error:
             raise SettingError(str(error)) from None
+
+    @classmethod
+    def cutting(
+        cls,
+        windowing: Windowing,
+        sample_rate: float,
+        frequency: float | None,
+        live: bool,
+        target: rffi_python.Channel | None,
+    ) -> "burst_windower":
+        return cls(sample_rate, **asdict(windowing), frequency=frequency, live=live, target=target)
 
     def health(self) -> dict[str, Any]:
         return pmt.to_python(self.health_message())

@@ -70,7 +70,7 @@ class classifier(guarded_block):
     def take_health(self, message: pmt.pmt_base) -> None:
         # Sent on from here, since a subscriber ends with the first of its senders to end.
         if pmt.is_dict(message):
-            self._judging.change_model()
+            self._judging.tick()
             health = self.completed(message)
             self._judging.advise(health.get("mismatch"), health)
             self._judging.check_coverage(health.get("rx_freq"), health.get("rx_rate"))

@@ -53,16 +53,8 @@ class identifier(gr.hier_block2):
         if isinstance(card.rule, FingerprintRule) and windowing.hop > windowing.window_length:
             # The default method reads whole bursts, so no sample may be skipped.
             windowing = windowing.changed(hop=windowing.window_length)
-        self.windower = burst_windower(
-            sample_rate,
-            windowing.window_length,
-            windowing.hop,
-            windowing.segment,
-            windowing.max_windows,
-            frequency=frequency,
-            live=live,
-            target=card.channel,
-            finder_rate=windowing.finder_rate,
+        self.windower = burst_windower.cutting(
+            windowing, sample_rate, frequency, live, card.channel
         )
         self.classifier = classifier(model, on_verdicts, receivers, save_strangers, runs)
 

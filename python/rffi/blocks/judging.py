@@ -67,6 +67,12 @@ class Judging:
             self.check_coverage(*tuning)
         return verdicts
 
+    def tick(self) -> None:
+        """Do what must not wait for the next burst."""
+        self.change_model()
+        if self._files:
+            self._files.write_if_due()
+
     def change_model(self) -> None:
         """To the one that is ready, if any is."""
         if self.swap.ready:

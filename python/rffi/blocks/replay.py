@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import closing
 from typing import Any
 
-from ..model import Model
+from ..model import Model, Verdicts
 from ..recordings import Recording, at_model_rate
 from ..recordings.windows import same_samples
 from ..windowing import Segment
@@ -30,7 +30,7 @@ def identify(
     A recording that states no sample rate is taken to have the model's.
     """
     model = Model.load(model)
-    runner = Runner()
+    runner = Runner[Verdicts]()
     source = recording_source(at_model_rate(recordings, model.card, model.name))
     receivers = [] if any_receiver else [recording.receiver for recording in recordings]
     sink = identifier(

@@ -4,21 +4,22 @@
 import threading
 from collections.abc import Generator
 from queue import Empty, Queue
+from typing import Generic, TypeVar
 
 from gnuradio import gr
 
-from ..model import Verdicts
+Batch = TypeVar("Batch")
 
 
-class Runner:
-    """`put` is for a block's `on_verdicts`. A slow reader holds that block back."""
+class Runner(Generic[Batch]):
+    """`put` is a block's callback, such as `on_verdicts`. A slow reader holds that block back."""
 
     def __init__(self) -> None:
         self.flowgraph = gr.top_block()
-        self._batches: Queue[Verdicts | None] = Queue(maxsize=8)
+        self._batches: Queue[Batch | None] = Queue(maxsize=8)
         self.put = self._batches.put
 
-    def run(self, patience: float | None = None) -> Generator[Verdicts | None, None, None]:
+    def run(self, patience: float | None = None) -> Generator[Batch | None, None, None]:
         """Yield each batch, or None after `patience` seconds without. Closing this stops it."""
 
         def mark_end() -> None:

@@ -12,6 +12,7 @@ from ..errors import RffiError
 _SUMMARIES = {
     "demo": "Simulate devices, train on one day, and identify another with a stranger in it.",
     "simulate": "Write recordings of simulated devices.",
+    "survey": "List the transmitters on the air or in recordings. It needs no model.",
     "record": "Record one device as labelled SigMF, until a limit or Ctrl-C.",
     "train": "Train a model. A recording's device is its folder's name, or as in --labels.",
     "identify": "Replay recordings through the flowgraph, and print a verdict for each burst.",
@@ -20,20 +21,21 @@ _SUMMARIES = {
     "compare": "Train and test methods on the same draws of enrolled devices and strangers.",
     "enroll": "Add devices to a model, or another run of known ones, without training.",
     "revoke": "Make enrolled devices strangers.",
+    "rename": "Give an enrolled device another name.",
     "calibrate": "Change a model's threshold, without training.",
     "inspect": "Show what a model holds, or what is understood of recordings.",
     "methods": "List the methods that --method names, with their options' defaults.",
     "companion": "Open GNU Radio Companion, with gr-rffi's blocks found.",
     "doctor": "Check the installation, and give the remedy for each fault.",
 }
-_MODULES = dict.fromkeys(("enroll", "revoke", "calibrate"), "edit")
+_MODULES = dict.fromkeys(("enroll", "revoke", "rename", "calibrate"), "edit")
 
 
 def main() -> None:
     # Unwinding removes scratch files, as after Ctrl-C.
     signal.signal(signal.SIGTERM, lambda number, frame: sys.exit(128 + number))
     # ONNX Runtime and GNU Radio fill the cores, and BLAS's threads take long to start.
-    if sys.argv[1:2] in (["identify"], ["monitor"]):
+    if sys.argv[1:2] in (["identify"], ["monitor"], ["survey"]):
         os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     try:
         _run(sys.argv[1:])

@@ -1,14 +1,14 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 """rffi enroll, rffi revoke and rffi calibrate"""
 
-import unicodedata
 from pathlib import Path
 from typing import Annotated
 
-from typer import Argument
+from typer import Argument, Option
 
 from ..files import require_writable
 from ..model import Model, editing
+from ..recordings.names import as_label
 from . import options
 from .findings import show_advice, show_devices
 from .reading import Finder, with_reading_options
@@ -20,12 +20,15 @@ def enroll(
     model_path: options.ModelPath,
     paths: options.Recordings,
     output: options.ModelOutput,
+    name: Annotated[
+        str | None, Option(help="Take all the recordings as one device, with this name.")
+    ] = None,
     *,
     find: Finder,
 ) -> None:
     require_writable(output, ".onnx")
     recordings = find(paths)
-    model = editing.enroll(model_path, recordings)
+    model = editing.enroll(model_path, recordings, name)
     show_devices(model)
     _finish(model, output)
 
@@ -36,8 +39,18 @@ def revoke(
     output: options.ModelOutput,
 ) -> None:
     require_writable(output, ".onnx")
-    names = [unicodedata.normalize("NFC", name) for name in devices]
+    names = map(as_label, devices)
     _finish(editing.revoke(model_path, names), output)
+
+
+def rename(
+    model_path: options.ModelPath,
+    device: Annotated[str, Argument(help="Its enrolled name.")],
+    name: Annotated[str, Argument(help="Its new name.")],
+    output: options.ModelOutput,
+) -> None:
+    require_writable(output, ".onnx")
+    _finish(editing.rename(model_path, as_label(device), name), output)
 
 
 def calibrate(

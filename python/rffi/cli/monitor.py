@@ -19,6 +19,7 @@ from typer import Option
 from .. import live
 from ..blocks.roster import HEADINGS, Roster, describe_health
 from ..model import Model
+from ..text import family_name, megahertz, milliseconds, period
 from ..watching import AlertRules, LogFile, Message, Outlet
 from ..watching.messages import json_lines
 from . import options
@@ -144,10 +145,23 @@ def _in_words(event: Message) -> str:
     clock = time.strftime("%H:%M:%S", time.localtime(event["time"]))
     if "alert" in event:
         unnamed = {} if event["stranger"] else {"stranger": "with no number"}
-        return f"{clock} ALERT: {_ALERTS[event['alert']].format_map(event | unnamed)}."
+        words = _ALERTS[event["alert"]].format_map(event | unnamed)
+        return f"{clock} ALERT: {words}{_where_to_find(event) if 'bursts' in event else ''}."
     devices = ", ".join(each["device"] for each in event["devices"]) or "nobody"
     absent, strangers = len(event["absent"]), len(event["strangers"])
     return f"{clock} Access report: heard {devices}; absent: {absent}; strangers: {strangers}."
+
+
+def _where_to_find(alert: Message) -> str:
+    facts = [
+        alert["burst_freq"] is not None and f"{megahertz(alert['burst_freq'])} MHz",
+        alert["family"] and family_name(alert["family"]),
+        alert["symbol_rate"] and f"{alert['symbol_rate']:,.0f} Bd",
+        alert["burst_seconds"] and f"{milliseconds(alert['burst_seconds'])} long",
+        alert["power_db"] is not None and f"{alert['power_db']:.0f} dBFS",
+        f"every {period(alert['interval'])}" if alert["interval"] else "in one transmission",
+    ]
+    return f": {', '.join(fact for fact in facts if fact)}"
 
 
 def _in_table(updates: Iterator[live.Update], roster: Roster) -> Generator[live.Update, None, None]:

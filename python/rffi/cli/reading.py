@@ -12,7 +12,7 @@ from ..recordings import Recording, find_recordings
 from ..recordings.formats.hints import Axis
 from ..recordings.formats.raw import FORMATS
 
-Finder = Callable[..., list[Recording]]
+Finder = partial[list[Recording]]
 
 _option = partial(Option, rich_help_panel="Recordings")
 
@@ -24,17 +24,19 @@ RawFormat = Annotated[
 
 def _options(
     sample_rate: Annotated[
-        float | None, _option(help="Samples a second, such as 250e3, for files that do not say.")
+        float | None,
+        _option(help="Samples a second, such as 250e3, for a radio, or files that do not say."),
     ] = None,
     frequency: Annotated[
-        float | None, _option(help="Centre frequency in Hz, for files that do not say.")
+        float | None, _option(help="Centre frequency in Hz, for a radio, or files that do not say.")
     ] = None,
     raw_format: RawFormat = None,
     channel: Annotated[int | None, _option(help="Of a SigMF file with several, from 0.")] = None,
     array: Annotated[str | None, _option(help="Of a .mat or HDF5 file with several.")] = None,
     bursts_in: Annotated[Axis, _option(help="Where an array has its bursts.")] = "rows",
     labels: Annotated[
-        str | None, _option(help="run/device, device/run, annotations, a CSV, or rtl_433's JSON.")
+        str | None,
+        _option(help="run/device, device/run, annotations, none, a CSV, or rtl_433's JSON."),
     ] = None,
     devices: Annotated[
         list[str] | None, _option("--device", help="Only this one; repeat it, or use *.")

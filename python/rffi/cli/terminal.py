@@ -41,11 +41,14 @@ def table(headings: Iterable[str], rows: Iterable[Iterable[object]]) -> Table:
     return grid
 
 
-def show_table(headings: Iterable[str], rows: Iterable[Iterable[object]]) -> None:
-    """At its full width, since a figure that is folded over two lines misleads."""
-    grid = table(headings, rows)
+def at_full_width(grid: Table) -> Table:
+    """A figure that is folded over two lines misleads."""
     grid.width = results.measure(grid, options=results.options.update_width(10_000)).maximum
-    results.print(grid, crop=False)
+    return grid
+
+
+def show_table(headings: Iterable[str], rows: Iterable[Iterable[object]]) -> None:
+    results.print(at_full_width(table(headings, rows)), crop=False)
 
 
 def show_facts(facts: dict[str, object]) -> None:

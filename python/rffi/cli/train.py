@@ -18,6 +18,7 @@ from .terminal import note, notes, progress, table
 def train(
     paths: options.Recordings,
     output: options.ModelOutput,
+    mine: options.Mine = None,
     method: Annotated[
         str, Option(help="NAME or FILE.py, then any :OPTION=VALUE,... See `rffi methods`.")
     ] = "virtual-devices",
@@ -48,7 +49,7 @@ def train(
     *,
     find: Finder,
 ) -> None:
-    recordings = find(paths)
+    recordings = options.named_as(find(paths), mine)
     require_writable(output, ".onnx")
     from .. import training
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from ..bursts import Bursts
+from ..bursts import PAUSE_SECONDS, Bursts, stated_times
 from ..phasors import phasor
 from ..receiver import Run
 from ..recordings.collecting import Burst
@@ -14,9 +14,7 @@ from .readings import Readings
 from .traits import Tuning
 
 _BURSTS_OF_A_DEVICE = 1000
-# Repeats within a transmission share a temperature and a hand, so they are one piece of
-# evidence. A long train of bursts counts as several.
-_PAUSE_SECONDS, _MOST_REPEATS = 0.25, 8
+_MOST_REPEATS = 8  # A long train of bursts counts as several transmissions.
 
 
 @dataclass(frozen=True)
@@ -46,6 +44,14 @@ class Heard:
             transmissions_of(records, _MOST_REPEATS),
             transmissions_of(records),
         )
+
+    @classmethod
+    def unlabelled(cls, bursts: Bursts, tuning: Tuning) -> "Heard":
+        """As if one device had sent them all, in one run."""
+        devices, runs = np.full((2, len(bursts)), "", object)
+        runs.fill(Run())
+        each = np.arange(len(bursts))
+        return cls(bursts, Readings.of(bursts, tuning), devices, runs, each, each)
 
     def __len__(self) -> int:
         return len(self.bursts)
@@ -84,12 +90,11 @@ def places_by(keys: Iterable) -> dict:
 
 def transmissions_of(records: np.ndarray, most_repeats: int = 2**62) -> np.ndarray:
     """Numbers that rise by one with each new transmission among these bursts' records."""
-    starts = records["sample_start"].astype(np.int64)
-    pauses: np.ndarray = starts[1:] - starts[:-1] - records["sample_count"][:-1].astype(np.int64)
+    # Saved bursts lie close together in their file, and only their times show the pauses.
+    starts = np.array([records["sample_start"] / records["sample_rate"], stated_times(records)])
+    pauses = np.diff(starts) - (records["sample_count"] / records["sample_rate"])[:-1]
     is_first = np.append(
-        True,
-        (np.diff(records["recording"]) != 0)
-        | (pauses > _PAUSE_SECONDS * records["sample_rate"][1:]),
+        True, (np.diff(records["recording"]) != 0) | (pauses > PAUSE_SECONDS).any(axis=0)
     )
     places = np.arange(len(records))
     repeats = places - np.maximum.accumulate(places * is_first)

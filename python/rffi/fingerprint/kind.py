@@ -27,7 +27,7 @@ LEAD = 2 * float(np.log(5))
 # A name rests on each trait that has this much weight.
 _RESTS_ON = 0.25
 # Devices nearer than this, in deviations, miss the lead in over a tenth of their bursts.
-_ALIKE = 3.5
+ALIKE = 3.5
 _KINDS_APART = 50.0  # deviations, between the fingerprints of two kinds
 _USUAL_RATE = 0.02  # of false rejects
 
@@ -207,7 +207,7 @@ class Kind(Struct, frozen=True, dict=True):
         """The pairs of devices that each lie within the other's reach."""
         count = len(self.profiles)
         near = np.array(
-            [self.deviations_from(n, self.means, sample_rate) < _ALIKE for n in range(count)]
+            [self.deviations_from(n, self.means, sample_rate) < ALIKE for n in range(count)]
         )
         pairs = np.argwhere(np.triu(near & near.T, 1)).tolist()
         return [

@@ -9,14 +9,15 @@ from typing import NamedTuple
 import numpy as np
 from msgspec.structs import replace
 
+from ..bursts import Bursts
 from ..recordings.quality import is_background
 from .chirps import ChirpReader, chirp_signatures, later_pieces_of_chirps, unreadable_chirps
 from .heard import Heard, places_by
 from .hopping import hops, what_to_give
-from .keyed import KeyedReader, keyed_signatures
+from .keyed import VOICE_REACH, KeyedReader, keyed_signatures
 from .kind import Enrolment, Kind, Reader
 from .membership import enrolment_of
-from .readings import Family, KindReadings
+from .readings import Family, KindReadings, Readings
 from .robust import largest_group, median
 from .runs import places_of
 from .scatter import with_profiles
@@ -29,7 +30,6 @@ FEWEST_BURSTS = 3
 # bursts or lies this near the device's carrier.
 _OWN_SHARE, _SAME_CARRIER_PPM = 0.3, 1.0
 _GARBLED_DB = 3.0  # wide bursts this much weaker than a device's keyed ones are those, garbled
-_VOICE_REACH = 1.5  # one device's signatures may lie further apart than like units' means
 _FAMILY_GAP = 1e3  # between signatures
 _FEWEST_IN_A_RUN = 10  # fewer bursts could all be a neighbour's, and are no run of their own
 _LEAST_WEIGHT = 1e-24
@@ -92,7 +92,7 @@ class Sorter:
         modulations, records = heard.readings.modulations, heard.bursts.records
         left, groups = own[np.isfinite(signatures[own]).all(axis=1)], list[np.ndarray]()
         while len(left) and (not groups or len(groups[-1]) >= FEWEST_BURSTS):
-            alike = largest_group(signatures[left], _VOICE_REACH)
+            alike = largest_group(signatures[left], VOICE_REACH)
             groups.append(left[alike])
             left = left[~alike]
         found = sum(map(len, groups)) + len(left)
@@ -239,19 +239,24 @@ def too_few_bursts(device: str, count: int, fewest: int) -> str:
     )
 
 
-def _signatures(heard: Heard) -> np.ndarray:
-    """(bursts, 3), which lie within 1 of their kind's, and are NaN for what is of no kind."""
-    families, signatures = heard.readings.families, np.full((len(heard), 2), np.nan)
+def signatures_of(bursts: Bursts, readings: Readings) -> np.ndarray:
+    """(bursts, 3), which lie within 1 of their kind's."""
+    families, signatures = readings.families, np.full((len(bursts), 2), np.nan)
     is_keyed, is_chirp = np.isin(families, [Family.OOK, Family.FSK]), families == Family.CHIRP
-    signatures[is_keyed] = keyed_signatures(heard.readings[is_keyed])
-    signatures[is_chirp] = chirp_signatures(heard.readings[is_chirp])
+    signatures[is_keyed] = keyed_signatures(readings[is_keyed])
+    signatures[is_chirp] = chirp_signatures(readings[is_chirp])
     wide = np.flatnonzero(families == Family.WIDE)
-    signatures[wide] = wide_signatures(heard.bursts[wide], heard.readings[wide])
+    signatures[wide] = wide_signatures(bursts[wide], readings[wide])
+    return np.column_stack([_FAMILY_GAP * families, signatures])
 
-    # Noise and lone pulses count only where a device sends nothing else.
+
+def _signatures(heard: Heard) -> np.ndarray:
+    """With NaN for noise and lone pulses, which count only where a device sends nothing else."""
+    families, signatures = heard.readings.families, signatures_of(heard.bursts, heard.readings)
+    wide = np.flatnonzero(families == Family.WIDE)
     is_doubtful = heard.readings.modulations["is_bare_carrier"].copy()
     is_doubtful[wide] |= is_featureless(heard.bursts[wide], heard.readings[wide])
     for own in heard.by_device().values():
         if np.any(families[own] != Family.WIDE):
             signatures[own[is_doubtful[own]]] = np.nan
-    return np.column_stack([_FAMILY_GAP * families, signatures])
+    return signatures

@@ -9,14 +9,25 @@ from statistics import median_low
 
 import numpy as np
 
+from ..bursts import stated_times
 from ..receiver import Receiver, Run, is_another
 from ..rffi_python import MOST_TRACKS, Tracker
 from .fleet import fleet_of
 from .readings import NO_KIND, UNTRACKED, Family, Readings
 from .rule import FingerprintRule
+from .traits import Tuning
 
 # Runs whose files come by turns keep their tracks, up to this many.
-_MOST_RUNS = 128
+MOST_RUNS = 128
+
+
+def with_carriers_in_ppm(
+    values: np.ndarray, variances: np.ndarray, tuning: Tuning
+) -> tuple[np.ndarray, np.ndarray]:
+    """Readings of (bursts, traits), as a Tracker takes them."""
+    units = np.ones(values.shape[1])
+    units[0] = tuning.hertz(1)
+    return values / units, variances / units**2
 
 
 @dataclass
@@ -60,10 +71,8 @@ class Tracking:
         """What the tracks say of each burst, as TRACKED records. Only the fit ones join them."""
         tracked, runs = np.full(len(records), UNTRACKED), self._runs_of(records)
         kinds = np.where(readings.kinds == NO_KIND, readings.families, len(Family) + readings.kinds)
-        values, errors = readings.values.copy(), readings.variances.copy()
-        values[:, 0] /= self.rule.tuning.hertz(1)
-        errors[:, 0] /= self.rule.tuning.hertz(1) ** 2
-        stated = records["time_seconds"] + records["time_fraction"]
+        values, errors = with_carriers_in_ppm(readings.values, readings.variances, self.rule.tuning)
+        stated = stated_times(records)
         starts = np.where(
             np.isnan(stated), records["sample_start"] / records["sample_rate"], stated
         )
@@ -100,7 +109,7 @@ class Tracking:
         if not (state := self._states.pop(run, None)):
             state = _RunState(Tracker(self._fleet, self._expected(run)), math.nan)
         self._states[run] = state
-        if len(self._states) > _MOST_RUNS:
+        if len(self._states) > MOST_RUNS:
             del self._states[next(iter(self._states))]
         return state
 

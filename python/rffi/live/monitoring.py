@@ -1,7 +1,6 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 """Verdicts from a source, for as long as it sends."""
 
-import logging
 import os
 import threading
 import time
@@ -16,21 +15,13 @@ from ..blocks.classifier import HEALTH_PORT, PORT
 from ..blocks.identifier import identifier
 from ..blocks.running import Runner
 from ..errors import SettingError
-from ..model import Model
+from ..model import Model, Verdicts
 from ..watching import AccessReports, AlertRules, Message, Outlet, Watch
 from ..windowing import Segment
 from .source import Source
-
-log = logging.getLogger(__name__)
+from .troubles import Troubles
 
 _HEALTH_SECONDS = 0.2
-# By the key of the health that shows each. They are said once, and counted after that.
-_TROUBLES = {
-    "shed": "Bursts come faster than they are judged or read, so some are shed.",
-    "overflows": "The source overflowed, and samples were lost.",
-    "clipped": "The signal is clipping, which blurs fingerprints: lower the gain.",
-    "converted": "The stream is shifted or resampled to the model's tuning.",
-}
 
 
 class Update(NamedTuple):
@@ -59,7 +50,7 @@ def monitor(
     Verdicts, alerts and reports also go to the `outlets`, which are closed at the end, and to a
     ZMQ PUB Message Sink. `subscribers` are blocks with `verdicts` and `health` ports.
     """
-    model, runner, troubles = Model.load(model), Runner(), dict(_TROUBLES)
+    model, runner, troubles = Model.load(model), Runner[Verdicts](), Troubles()
     watch = Watch(rules or AlertRules(), model.card.devices)
     access = AccessReports(watch, report_period)
     sink = identifier(
@@ -80,9 +71,7 @@ def monitor(
         runner.flowgraph.msg_connect(sink, PORT, publisher, "in")
 
     def checked_health() -> Message:
-        health = sink.health()
-        for key in [key for key in troubles if health[key]]:
-            log.warning(troubles.pop(key))
+        troubles.say(health := sink.health())
         return health
 
     health, checked_at = sink.health(), 0.0

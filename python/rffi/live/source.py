@@ -10,9 +10,10 @@ from dataclasses import dataclass
 
 from gnuradio import gr
 
-from ..blocks.running import Runner
+from ..blocks.recording_source import recording_source
+from ..blocks.running import Batch, Runner
 from ..errors import SettingError, SourceError
-from ..model import Model, Verdicts
+from ..model import Model
 from ..receiver import Receiver
 from ..recordings import Recording
 from ..tuning import require_positive
@@ -38,7 +39,9 @@ class Setup:
     receivers: Sequence[Receiver] = ()
 
     @classmethod
-    def of(cls, example: Model | Recording | None) -> "Setup":
+    def of(cls, example: "Model | Recording | Setup | None") -> "Setup":
+        if isinstance(example, Setup):
+            return example
         if isinstance(example, Model):
             return cls(example.card.sample_rate, example.card.frequency, example.card.receivers)
         if example is None:
@@ -83,8 +86,25 @@ class Source:
     is_radio: bool = False
     runs: Sequence[str] = ()  # that of each recording
 
-    def feed(self, sink: gr.basic_block, runner: Runner) -> Generator[Verdicts | None, None, None]:
-        """Run this source into `sink`. Yields each batch of verdicts, and None in lulls."""
+    @classmethod
+    def replaying(
+        cls, name: str, recordings: Sequence[Recording], *later: gr.basic_block
+    ) -> "Source":
+        """As fast as they are taken, unless a `later` block holds them back."""
+        return cls(
+            name,
+            [recording_source(recordings), *later],
+            recordings[0].stated_rate(),
+            None,
+            [recording.receiver for recording in recordings],
+            is_live=False,
+            runs=[recording.run for recording in recordings],
+        )
+
+    def feed(
+        self, sink: gr.basic_block, runner: Runner[Batch]
+    ) -> Generator[Batch | None, None, None]:
+        """Run this source into `sink`. Yields each of its batches, and None in lulls."""
         runner.flowgraph.connect(*self.blocks, sink)
         sent, sent_at = 0, time.monotonic()
         with closing(runner.run(_TICK_SECONDS)) as batches:

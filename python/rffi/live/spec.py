@@ -6,7 +6,6 @@ from pathlib import Path
 
 from gnuradio import blocks, gr
 
-from ..blocks.recording_source import recording_source
 from ..errors import SettingError, SourceError
 from ..model import Model
 from ..recordings import Recording, find_recordings
@@ -15,7 +14,7 @@ from .source import Request, Setup, Source, packet_samples
 
 def open_source(
     spec: str,
-    like: Model | Recording | None = None,
+    like: Model | Recording | Setup | None = None,
     *,
     sample_rate: float | None = None,
     frequency: float | None = None,
@@ -72,13 +71,4 @@ def _paced_recordings(path: str, request: Request) -> Source:
     rate = recordings[0].stated_rate()
     throttle = blocks.throttle(gr.sizeof_gr_complex, rate, ignore_tags=False)
     throttle.set_max_noutput_items(packet_samples(rate))
-    receivers = [recording.receiver for recording in recordings]
-    return Source(
-        path,
-        [recording_source(recordings), throttle],
-        rate,
-        None,
-        receivers,
-        is_live=False,
-        runs=[recording.run for recording in recordings],
-    )
+    return Source.replaying(path, recordings, throttle)

@@ -4,6 +4,7 @@
 import logging
 import os
 from collections.abc import Iterable, Iterator, Sequence
+from typing import TypeVar
 
 import numpy as np
 from msgspec.structs import replace
@@ -11,7 +12,7 @@ from msgspec.structs import replace
 from ..decision import AdjustableRule
 from ..errors import ModelError, RecordingError, SettingError
 from ..fingerprint.heard import Heard
-from ..fingerprint.kind import Enrolment, Kind
+from ..fingerprint.kind import Enrolment, Kind, Profile
 from ..fingerprint.rule import FingerprintRule
 from ..fingerprint.runs import Places, places_of
 from ..fingerprint.scatter import in_its_frame, with_profiles
@@ -20,6 +21,8 @@ from ..receiver import distinct
 from ..recordings import Recording, at_model_rate, labelled
 from ..recordings.collecting import Burst, collect
 from ..recordings.finder_rate import require_fit, typical_bandwidth
+from ..recordings.labels import as_one_device
+from ..recordings.names import typed_name
 from ..training.job import silent_devices
 from ..training.spectra import occupied_band
 from ..training.training_set import report
@@ -31,14 +34,21 @@ log = logging.getLogger(__name__)
 # Another run of a device may lie this many deviations from it.
 _FARTHEST_RUN = 6.0
 
+_Named = TypeVar("_Named", Enrolment, Profile)
 
-def enroll(model: str | os.PathLike | Model, recordings: Sequence[Recording]) -> Model:
+
+def enroll(
+    model: str | os.PathLike | Model, recordings: Sequence[Recording], name: str | None = None
+) -> Model:
     """Add each recording's device, or another run of one that the model has.
 
+    With a `name`, all the recordings are that one device's, whatever their labels.
     A device that cannot be enrolled is logged and left out. If none can be, that is an error.
     """
     model = Model.load(model)
     card, rule = model.card, _default_rule(model)
+    if name is not None:
+        recordings = as_one_device(recordings, typed_name(name))
     fresh = _fresh_recordings(model, recordings)
     devices = collect(fresh, card.windowing, card.channel)
     troubles = silent_devices(devices, 1)
@@ -73,16 +83,40 @@ def revoke(model: str | os.PathLike | Model, devices: Iterable[str]) -> Model:
     """The devices' profiles stay, so that their bursts are unknown and not their neighbours'."""
     model, names = Model.load(model), {devices} if isinstance(devices, str) else {*devices}
     rule, training = _default_rule(model), model.card.training
-    if absent := names.difference(rule.devices):
-        raise SettingError(
-            f"{model.name} has no device '{min(absent)}'; it has {', '.join(rule.devices)}"
-        )
+    _require_devices(model, names)
     if names.issuperset(rule.devices):
         raise SettingError(f"that would leave {model.name} with no device; enrol another first")
     rule = replace(rule, devices=[name for name in rule.devices if name not in names])
     held_out = {name: own for name, own in training.checks.devices.items() if name not in names}
     training = replace(training, checks=replace(training.checks, devices=held_out))
     return model.with_card(replace(model.card, devices=rule.devices, rule=rule, training=training))
+
+
+def rename(model: str | os.PathLike | Model, device: str, name: str) -> Model:
+    """No score changes."""
+    model, name = Model.load(model), typed_name(name)
+    card, rule, checks = model.card, model.card.rule, model.card.training.checks
+    _require_devices(model, {device})
+    revoked = {each.device for kind in getattr(rule, "kinds", []) for each in kind.profiles}
+    if name != device and name in {*card.devices, *revoked}:
+        raise SettingError(f"{model.name} has or had a device '{name}'; choose another name")
+
+    def new(old: str) -> str:
+        return name if old == device else old
+
+    def renamed(entries: list[_Named]) -> list[_Named]:
+        return [replace(each, device=new(each.device)) for each in entries]
+
+    devices = [*map(new, card.devices)]
+    if isinstance(rule, FingerprintRule):
+        kinds = [
+            replace(kind, enrolments=renamed(kind.enrolments), profiles=renamed(kind.profiles))
+            for kind in rule.kinds
+        ]
+        rule = replace(rule, devices=devices, kinds=kinds)
+    checks = replace(checks, devices={new(old): own for old, own in checks.devices.items()})
+    training = replace(card.training, checks=checks)
+    return model.with_card(replace(card, devices=devices, rule=rule, training=training))
 
 
 def calibrate(model: str | os.PathLike | Model, false_reject: float) -> Model:
@@ -93,6 +127,13 @@ def calibrate(model: str | os.PathLike | Model, false_reject: float) -> Model:
     if not isinstance(rule := model.card.rule, AdjustableRule):
         raise ModelError(f"{model.name}: {model.card.training.method} has no threshold to set")
     return model.with_card(replace(model.card, rule=replace(rule, false_reject=false_reject)))
+
+
+def _require_devices(model: Model, names: set[str]) -> None:
+    if absent := names.difference(devices := model.card.devices):
+        raise SettingError(
+            f"{model.name} has no device '{min(absent)}'; it has {', '.join(devices)}"
+        )
 
 
 def _default_rule(model: Model) -> FingerprintRule:

@@ -15,7 +15,7 @@ import numpy as np
 from ..bursts import Bursts
 from ..decision import Decision
 from ..fingerprint.collisions import are_collisions, suspects
-from ..fingerprint.readings import UNTRACKED, Attribution
+from ..fingerprint.readings import UNTRACKED, Attribution, Family
 from ..fingerprint.rule import FingerprintRule
 from ..fingerprint.tracking import Tracking
 from ..narrowing import narrowed
@@ -158,9 +158,10 @@ class Judge:
         self, decision: Decision, measured: np.ndarray, is_fit: np.ndarray
     ) -> dict[str, list[Any]]:
         if not (isinstance(rule := self.model.card.rule, FingerprintRule) and decision.readings):
-            return {"kind": [None] * len(measured), "traits": [None] * len(measured)}
+            return {key: [None] * len(measured) for key in ("family", "kind", "traits")}
         traits = iter(decision.readings[is_fit].by_name())
         return {
+            "family": _names([f.name.lower() for f in Family], decision.readings.families, is_fit),
             "kind": _names([kind.name for kind in rule.kinds], decision.readings.kinds, measured),
             "traits": [next(traits) if is_read else None for is_read in is_fit.tolist()],
         }

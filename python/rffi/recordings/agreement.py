@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 from ..errors import RecordingError
 from ..tuning import frequencies_differ, rates_agree, why_rate_falls_short
-from .recording import Recording
+from .recording import BandTuning, Recording
 
 if TYPE_CHECKING:
     from ..model import Card
@@ -29,9 +29,13 @@ def at_model_rate(recordings: Sequence[Recording], card: "Card", model: str) -> 
 
 def widest_tuning(recordings: Sequence[Recording]) -> tuple[float, float | None]:
     """The highest sample rate, and the first centre frequency that is stated at such a rate."""
-    by_rate = sorted(recordings, key=lambda each: -each.stated_rate())
-    stated = (capture.frequency for each in by_rate for capture in each.captures)
-    return by_rate[0].stated_rate(), next(filter(None, stated), None)
+    bands = sorted(map(_band_of, recordings), key=lambda band: -band.sample_rate)
+    return bands[0].sample_rate, next(filter(None, (band.frequency for band in bands)), None)
+
+
+def _band_of(recording: Recording) -> BandTuning:
+    stated = filter(None, (capture.frequency for capture in recording.captures))
+    return recording.cut_from or BandTuning(recording.stated_rate(), next(stated, None))
 
 
 def common_tuning(recordings: Sequence[Recording]) -> tuple[float, float | None]:

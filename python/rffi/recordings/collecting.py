@@ -68,6 +68,8 @@ def collect(
             recording = recordings[index := record["recording"][0]]
             if math.isfinite(record["power_db"][0]):
                 device = devices[recording.device]
+                if recording.cut_from and (time := recording.time_at(record["sample_start"][0])):
+                    record["time_seconds"], record["time_fraction"] = time
                 device.add(windows, record, recording.heard_in, recording.path)
                 device.ended += len(windows) < windowing.max_windows
                 covered[index] += int(record["sample_count"][0])

@@ -19,8 +19,10 @@ _WIDE, _WIDEST = 0.7, 0.88
 _ENOUGH_BURSTS, _MOST_SAMPLES = 30, 1 << 26  # of each device
 
 
-def choose_finder_rate(recordings: Sequence[Recording], insist: bool = False) -> float | None:
-    """The lowest recording's rate, halved as often as the widest device allows.
+def choose_finder_rate(
+    recordings: Sequence[Recording], insist: bool = False, lowest: float = 0
+) -> float | None:
+    """The lowest recording's rate, halved as often as the widest device allows, down to `lowest`.
 
     It is None if the signals fill their band, unless the caller would `insist` on the finder.
     """
@@ -45,7 +47,7 @@ def choose_finder_rate(recordings: Sequence[Recording], insist: bool = False) ->
             require_fit(
                 [*by_device.values()][np.nanargmax(widths)][0].path, np.nanmax(widths), rate
             )
-        if lower == rate:
+        if (lower := max(lower, lowest)) == rate:
             return chosen or (whole if insist else None)
         rate = lower
 

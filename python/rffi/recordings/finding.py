@@ -43,7 +43,7 @@ def find_recordings(
     """Open each path: a recording, a folder that is searched to any depth, or a label file.
 
     The keywords up to `bursts_in` supply what a file does not say, and must agree with what it
-    does say. `labels` is run/device, device/run, annotations, or a label file. The next three
+    does say. `labels` is run/device, device/run, annotations, none, or a label file. The next three
     are filters. With `on_refusal`, a file that cannot be read is handed to it and passed over.
     """
     require_positive(sample_rate, frequency)

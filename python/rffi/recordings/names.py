@@ -4,6 +4,11 @@
 import re
 import unicodedata
 
+from ..errors import SettingError
+
+# A device that is named so is known, but is not the user's, and is never missed.
+NEIGHBOUR_PREFIX = "neighbour-"
+
 _NUMBER = r"\d+(?:\.\d+)?"
 # Each has the groups `frequency` and perhaps `rate`, as a number and then any unit's prefix.
 _TUNINGS = [
@@ -42,6 +47,13 @@ def as_label(name: str) -> str:
     if not name.isascii():
         name = unicodedata.normalize("NFC", name.encode(errors="backslashreplace").decode())
     return name.strip()
+
+
+def typed_name(name: str) -> str:
+    """A device's name as a user gave it."""
+    if not (label := as_label(name)):
+        raise SettingError("a device's name is empty; give it one")
+    return label
 
 
 def in_order(name: str) -> list[str | int]:

@@ -2,11 +2,14 @@
 """Some samples, and what is known about them."""
 
 import hashlib
+from bisect import bisect_right
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Annotated
 
 import numpy as np
+from msgspec import Meta, Struct
 
 from ..errors import RecordingError, blaming
 from ..receiver import Receiver, Run
@@ -14,6 +17,14 @@ from .marks import Marks
 from .stores import CHUNK_SAMPLES, Reader, Store
 
 _DIGEST_SAMPLES = 1024
+_Hertz = Annotated[float, Meta(gt=0, lt=1e15)]
+
+
+class BandTuning(Struct, frozen=True):
+    """A receiver's rate and centre frequency."""
+
+    sample_rate: _Hertz
+    frequency: _Hertz | None = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -49,6 +60,8 @@ class Recording:
     run: str = ""
     # If set, only the bursts that these give to `device` are its own.
     marks: Marks | None = None
+    # If set, its captures are single bursts, which were cut out of this band.
+    cut_from: BandTuning | None = None
 
     @property
     def data_path(self) -> Path:
@@ -69,6 +82,10 @@ class Recording:
             return 0
         first, end = self.captures[0].start, self.captures[-1].end
         return sum(first <= mark.start < end for mark in self.marks.by_device[self.device])
+
+    def time_at(self, sample: int) -> tuple[int, float] | None:
+        """That of the capture which holds this sample."""
+        return self.captures[bisect_right(self.captures, sample, key=lambda c: c.start) - 1].time
 
     def stated_rate(self) -> float:
         if self.sample_rate is None:

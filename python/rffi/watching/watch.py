@@ -5,11 +5,15 @@ import math
 import time
 from collections import Counter, OrderedDict, deque
 from collections.abc import Callable, Collection, Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from itertools import pairwise
+from statistics import median
 from typing import NamedTuple
 
+from ..bursts import PAUSE_SECONDS
 from ..decision import is_far
 from ..errors import SettingError
+from ..recordings.names import NEIGHBOUR_PREFIX
 from ..rffi_python import MOST_TRACKS
 from .messages import Message
 
@@ -17,6 +21,12 @@ _MOST_SUSPECTS = MOST_TRACKS
 # Bursts just over the threshold are an enrolled device's own tail, unless they come at least
 # once for every so many of its accepted bursts.
 _MOST_ACCEPTED = 3
+_MOST_ONSETS = 9
+# What an alert repeats of the last verdict.
+_FACTS = (
+    *("nearest", "score", "threshold"),
+    *("burst_freq", "bandwidth", "family", "kind", "power_db", "snr_db"),
+)
 _MAY_BE_NEAREST = "ambiguous", "drift"
 
 
@@ -66,6 +76,13 @@ class _File:
     bursts: int = 0
     is_confirmed: bool = False
     alerted_at: float = -math.inf
+    # When its latest transmissions began.
+    onsets: deque[float] = field(default_factory=lambda: deque(maxlen=_MOST_ONSETS))
+
+    @property
+    def interval(self) -> float | None:
+        """The usual seconds from one transmission to the next, once there have been two."""
+        return median(b - a for a, b in pairwise(self.onsets)) if len(self.onsets) > 1 else None
 
 
 class Watch:
@@ -77,7 +94,7 @@ class Watch:
     ) -> None:
         self.muted = {rules.mute} if isinstance(rules.mute, str) else set(map(str, rules.mute))
         self.clock, self._rules = clock, rules
-        self.heard_at = dict.fromkeys(devices, clock())
+        self.heard_at = dict.fromkeys(filter(_can_be_missed, devices), clock())
         self._accepted: Counter[str | None] = Counter()
         self._files: OrderedDict[Suspect, _File] = OrderedDict()
         self._silence_said_at: dict[str, float] = {}
@@ -87,7 +104,8 @@ class Watch:
         now = self.clock()
         if verdict.get("status") == "known" and (device := verdict.get("device")):
             self._accepted[device] += 1
-            self.heard_at[device] = now
+            if _can_be_missed(device):
+                self.heard_at[device] = now
         elif verdict.get("reason") in _MAY_BE_NEAREST and verdict.get("nearest") in self.heard_at:
             self.heard_at[verdict["nearest"]] = now  # It may well have been that device.
         if not (suspect := Suspect.of(verdict)):
@@ -95,6 +113,9 @@ class Watch:
 
         file = self._file_on(suspect, verdict)
         file.bursts += 1
+        seconds = _burst_seconds(verdict)
+        if not file.latest or now - file.latest[-1].at > PAUSE_SECONDS + (seconds or 0):
+            file.onsets.append(now)
         far = is_far(verdict.get("score") or 0, verdict.get("threshold") or 0)
         file.latest.append(_Sighting(now, far, self._accepted[file.neighbour]))
         if not self._convinces(file.latest):
@@ -104,7 +125,11 @@ class Watch:
         if name in self.muted or now < file.alerted_at + self._rules.hold_off:
             return []
         file.alerted_at = now
-        facts = {key: verdict.get(key) for key in ("nearest", "score", "threshold", "snr_db")}
+        facts = {key: verdict.get(key) for key in _FACTS} | {
+            "symbol_rate": (verdict.get("traits") or {}).get("symbol_rate"),
+            "burst_seconds": seconds,
+            "interval": file.interval,
+        }
         device = suspect.device if suspect.alert == "impostor" else None
         return [_alert(suspect.alert, device, suspect.stranger) | {"bursts": file.bursts} | facts]
 
@@ -137,6 +162,15 @@ class Watch:
             return False
         is_frequent = last.accepted - first.accepted <= _MOST_ACCEPTED * len(latest)
         return is_frequent or 2 * sum(each.is_far for each in latest) > len(latest)
+
+
+def _can_be_missed(device: object) -> bool:
+    return not str(device).startswith(NEIGHBOUR_PREFIX)
+
+
+def _burst_seconds(verdict: Message) -> float | None:
+    count, rate = verdict.get("sample_count"), verdict.get("rx_rate")
+    return count / rate if count and rate else None
 
 
 def _alert(kind: str, device: str | None, stranger: int | None) -> Message:

@@ -5,10 +5,7 @@ import os
 from collections import Counter, defaultdict
 from pathlib import Path
 
-import jinja2
-
-from ...files import atomically
-from ...text import printable
+from ...pages import write_html
 from ..evaluate import Evaluation
 from ..metrics import MEANINGS, TITLES
 from ..outcomes import Outcomes
@@ -16,14 +13,10 @@ from . import charts
 
 
 def write_report(evaluation: Evaluation, path: str | os.PathLike) -> None:
-    environment = jinja2.Environment(
-        loader=jinja2.FileSystemLoader(Path(__file__).parent),
-        autoescape=True,
-        undefined=jinja2.StrictUndefined,
-    )
-    environment.filters.update(text=printable, percent=lambda share: f"{share:.1%}")
     outcomes = evaluation.outcomes
-    page = environment.get_template("page.html").render(
+    write_html(
+        Path(__file__).with_name("page.html"),
+        Path(path),
         evaluation=evaluation,
         model=outcomes.model,
         card=outcomes.model.card,
@@ -32,8 +25,6 @@ def write_report(evaluation: Evaluation, path: str | os.PathLike) -> None:
         confusion=_confusion(outcomes),
         charts=charts.draw(outcomes),
     )
-    with atomically(Path(path)) as scratch:
-        scratch.write_text(page, encoding="utf-8")
 
 
 def _confusion(outcomes: Outcomes) -> dict[str, list[int]]:

@@ -87,6 +87,13 @@ def fit_directions(
     ]
 
 
+def fit_plain_aligner(heard: Heard, lags: Lags) -> Aligner:
+    """From the bursts as they are, with no copies, and no knowledge of who sent which."""
+    real = Statistics.of(heard.bursts, lags)
+    aligner = _fit_aligner(real, lags, _rough_offsets(real, heard), heard.devices, errors=None)
+    return _anchored(aligner, real, np.ones(len(heard), bool))
+
+
 def _statistics(heard: Heard, lags: Lags, places: np.ndarray, *change: Change) -> Statistics:
     return Statistics.joined([Statistics.of(some, lags) for some in copies(heard, places, *change)])
 

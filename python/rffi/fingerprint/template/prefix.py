@@ -52,6 +52,17 @@ class PrefixReader(Struct, frozen=True):
         return sizes.max(axis=0) > _LEAST_CORRELATION
 
 
+def refined(
+    prefix: PrefixReader | None, bursts: Bursts, rough: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """The bursts' carriers, as any prefixes refine them, and whether those are blurred."""
+    rough = wrapped(rough, 1)
+    if not prefix:
+        return rough, np.zeros(len(bursts), bool)
+    correlations = prefix.correlations(bursts)
+    return prefix.refined(correlations, rough), prefix.are_blurred(bursts, correlations)
+
+
 def _losses(bursts: Bursts, correlations: np.ndarray) -> np.ndarray:
     """1 - |r| / (1 - N / P), where noise N in the power P explains none. NaN with no floor."""
     return 1 - np.abs(correlations) / (1 - bursts.noise)

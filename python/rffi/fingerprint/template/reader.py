@@ -9,11 +9,11 @@ from msgspec import Struct
 
 from ...bursts import Bursts
 from ...decision import Matrix, Vector
-from ..readings import Family, KindReadings, Readings, wrapped
+from ..readings import Family, KindReadings, Readings
 from ..traits import NO_PERIOD
 from .alignment import Aligner
 from .leakage import LeakageReader
-from .prefix import PrefixReader
+from .prefix import PrefixReader, refined
 
 # Ratios of noise to signal power, above that of the enrolment, at which traits were measured.
 ADDED_NOISE = 10 ** (np.arange(-30, 6, 5) / 10)
@@ -24,7 +24,7 @@ _NOISE_KURTOSIS = 1.3
 _CLEAN, _UNUSUAL = 0.6, 4.0
 # An unusual burst is another kind of signal if its correlations are less like the template's
 # than this cosine, or its kurtosis is over half of the way from a constant envelope to noise.
-_OTHER_SIGNAL, _OTHER_KURTOSIS = 0.4, 0.55
+OTHER_SIGNAL, _OTHER_KURTOSIS = 0.4, 0.55
 _CLIPPED_VARIANCE = 10  # the factor by which clipping may raise the offset's
 _FEWEST_TURNS = 0.75
 
@@ -62,12 +62,7 @@ class Template(Struct, frozen=True, dict=True):
         offsets, differences = self.aligner(statistics)
         outputs = np.einsum("nd,od->no", differences, self._weights)
         noise, projected, probed = np.split(outputs, [1, 1 + len(self.projections)], axis=1)
-        carriers = wrapped(offsets + self.aligner.carrier, 1)
-        is_blurred = np.zeros(len(bursts), bool)
-        if self.prefix:
-            correlations = self.prefix.correlations(bursts)
-            carriers = self.prefix.refined(correlations, carriers)
-            is_blurred = self.prefix.are_blurred(bursts, correlations)
+        carriers, is_blurred = refined(self.prefix, bursts, offsets + self.aligner.carrier)
         leakage = [self.leakage(bursts, carriers)] if self.leakage else []
         traits = np.column_stack([carriers, *leakage, projected])
         read_share = np.ones_like(traits)
@@ -133,7 +128,7 @@ class TemplateReader(Struct, frozen=True, tag="template"):
         is_other = ~is_clipped & (found.kurtosis_gap > _OTHER_KURTOSIS)
         if self.family == "wide":
             is_other |= readings.families != Family.WIDE
-        is_other = (is_other & ~is_short) | ~(found.likeness >= _OTHER_SIGNAL)
+        is_other = (is_other & ~is_short) | ~(found.likeness >= OTHER_SIGNAL)
         # An unusual burst may be two that collided, whose mean looks like a third device. It earns
         # no name, and only its offset is trusted to make it a stranger.
         values = found.traits

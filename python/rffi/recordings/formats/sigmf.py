@@ -23,7 +23,7 @@ from ..datatype import Datatype, parse_datatype
 from ..marks import Mark, Marks
 from ..names import as_label
 from ..plausibility import require_plausible
-from ..recording import Capture, Recording
+from ..recording import BandTuning, Capture, Recording
 from ..stores import ByteStore, Container, PlainFile, chosen_channel, whole_samples
 from ..text_files import parse_json, read_text
 from .hints import Hints
@@ -31,7 +31,7 @@ from .hints import Hints
 log = logging.getLogger(__name__)
 
 META, DATA, COLLECTION = ".sigmf-meta", ".sigmf-data", ".sigmf-collection"
-RECEIVER_KEY = "rffi:receiver"
+RECEIVER_KEY, CUT_FROM_KEY = "rffi:receiver", "rffi:cut_from"
 # On annotations that are verdicts. A model's guesses must never become labels.
 GENERATOR = "gr-rffi identify"
 
@@ -48,6 +48,7 @@ class _Global(Struct):
     trailing_bytes: _Count = field(name="core:trailing_bytes", default=0)
     dataset: str | None = field(name="core:dataset", default=None)
     receiver: Receiver | None = field(name=RECEIVER_KEY, default=None)
+    cut_from: BandTuning | None = field(name=CUT_FROM_KEY, default=None)
 
 
 class _Capture(Struct):
@@ -168,7 +169,15 @@ def described(
         for each, start, end in zip(captures, starts, ends, strict=False)
     )
     marks = _marks(metadata, min(part.frequency or math.inf for part in parts))
-    return Recording(path, store, overall.sample_rate, parts, overall.receiver, marks=marks)
+    return Recording(
+        path,
+        store,
+        overall.sample_rate,
+        parts,
+        overall.receiver,
+        marks=marks,
+        cut_from=overall.cut_from,
+    )
 
 
 def _convert(content: Any, shape: type[_Shape]) -> _Shape:

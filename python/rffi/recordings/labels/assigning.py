@@ -17,8 +17,8 @@ from .listing import Entry
 
 log = logging.getLogger(__name__)
 
-ANNOTATIONS = "annotations"
-SCHEMES = (RUN_FIRST, DEVICE_FIRST, ANNOTATIONS)
+ANNOTATIONS, NO_LABELS = "annotations", "none"
+SCHEMES = (RUN_FIRST, DEVICE_FIRST, ANNOTATIONS, NO_LABELS)
 # Marks that cover more than this leave no quiet in which a detector could part their bursts.
 _BACK_TO_BACK = 0.9
 
@@ -30,7 +30,10 @@ def by_scheme(recordings: Sequence[Recording], scheme: str | None) -> list[Recor
         log.info("The devices are the SigMF annotations' labels; for folders' names, see --labels.")
     result: list[Recording] = []
     for each in recordings:
-        if each.device and scheme in (None, ANNOTATIONS):  # The file itself says.
+        if scheme == NO_LABELS:
+            run = each.run or device_and_run(each.path, None)[1]
+            result.append(replace(each, device="", run=run, marks=None))
+        elif each.device and scheme in (None, ANNOTATIONS):  # The file itself says.
             result.append(replace(each, run=each.run or folders_of(each.path)[1]))
         elif scheme == ANNOTATIONS:
             result += _by_marks(replace(each, run=folders_of(each.path)[1]))

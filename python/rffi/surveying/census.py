@@ -1,0 +1,196 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""The bursts that a survey remembers, and the numbers of their transmitters."""
+
+from collections import Counter
+from collections.abc import Iterator
+
+import numpy as np
+
+from ..fingerprint.heard import places_by
+from ..fingerprint.readings import wrapped
+from ..fingerprint.robust import deviation
+from ..fingerprint.sorting import FEWEST_BURSTS
+from ..fingerprint.traits import Tuning
+from .evidence import TraitSet
+from .grouping import transmitters_among
+from .kinds import Reader
+from .sightings import UNLISTED, are_first
+
+MOST_ROWS = 500
+# Bursts of each transmitter: those that are grouped again at each review, and the earlier ones.
+_MOST_RECENT, _MOST_PAST = 128, 256
+_MOST_UNLISTED = 256  # of each kind
+_GARBLED_PPM = 2.0  # Wide signals come from crystals. Collisions scatter further than this.
+# A transmitter has at least this many times the bursts of its own side signals, in this many
+# episodes or more, and is this close to them in level.
+_MAIN_RATIO, _FEWEST_EPISODES, _SIDE_DB = 3, 3, 10.0
+
+
+class Census:
+    """A review may move any `recent` burst to another transmitter. The `past` ones stay together.
+
+    `merged` leads from each number that has been given up to the one that took its place.
+    """
+
+    def __init__(
+        self, tuning: Tuning, last_number: int, recent: np.ndarray, past: np.ndarray
+    ) -> None:
+        self.recent, self.past = recent, past
+        self.last_number, self.merged = last_number, dict[int, int]()
+        self.unreviewed = 0
+        self._tuning, self._fresh = tuning, list[np.ndarray]()
+        # The rows of earlier surveys are never split, so each is one track.
+        self._last_settled = last_number
+        for own in self._by_number(self.recent).values():
+            self.recent["track"][own] = self.recent["serial"][own[0]]
+
+    def add(self, sightings: np.ndarray) -> None:
+        self._fresh.append(sightings)
+        self.unreviewed += len(sightings)
+
+    def review(self, readers: list[Reader]) -> np.ndarray:
+        """Group the recent bursts afresh. Returns those, with their numbers."""
+        if not self._fresh:
+            return self.recent[:0]
+        fresh, self._fresh, self.unreviewed = np.concatenate(self._fresh), [], 0
+        recent = np.append(self.recent, fresh)
+        self.recent = recent = recent[recent["serial"].argsort()]
+        for kind in np.unique(fresh["kind"]).tolist():
+            places = np.flatnonzero(recent["kind"] == kind)
+            recent["number"][places] = self._numbers(recent[places], readers[kind])
+        for own in self._by_number(recent).values():
+            # What came before the first is no longer there to be seen.
+            is_first = are_first(recent[own])
+            is_first[0] = recent["transmissions"][own[0]] or not self._has_past(recent[own[0]])
+            recent["transmissions"][own] = is_first
+        self._retire()
+        return recent
+
+    def present_number(self, number: int) -> int:
+        while number in self.merged:
+            number = self.merged[number]
+        return number
+
+    def by_transmitter(self) -> Iterator[np.ndarray]:
+        """Each one's bursts in order, by rising number."""
+        everything = np.append(self.past, self.recent)
+        by_number = self._by_number(everything)
+        return (everything[by_number[number]] for number in sorted(by_number))
+
+    def _has_past(self, sighting: np.void) -> bool:
+        return sighting["number"] in self.past["number"]
+
+    def _numbers(self, sightings: np.ndarray, reader: Reader) -> np.ndarray:
+        """Of one kind's bursts. A number goes with most of the bursts that had it."""
+        own = TraitSet(reader, self._tuning)
+        # An earlier survey's row stays with its first burst, and joins no other such row.
+        old_numbers, firsts = np.unique(sightings["number"], return_index=True)
+        is_settled = np.zeros(len(sightings), bool)
+        is_settled[firsts] = (old_numbers != UNLISTED) & (old_numbers <= self._last_settled)
+        groups = transmitters_among(sightings, own, is_settled)
+        groups = [
+            g for g in groups if is_settled[g].any() or self._is_listed(sightings[g], own, reader)
+        ]
+        groups = _with_side_signals(groups, sightings, is_settled, self._tuning)
+        votes = Counter(
+            (number, place)
+            for place, group in enumerate(groups)
+            for number in sightings["number"][group].tolist()
+        )
+        heirs = {number: place for (number, place), _ in reversed(votes.most_common())}
+        heirs.pop(UNLISTED, None)
+        for place, group in enumerate(groups):
+            heirs |= dict.fromkeys(sightings["number"][group[is_settled[group]]].tolist(), place)
+        numbers = np.full(len(sightings), UNLISTED)
+        for place, group in enumerate(groups):
+            number, *given_up = sorted(n for n in heirs if heirs[n] == place) or [
+                self._new_number()
+            ]
+            numbers[group] = number
+            self._give_up(given_up, number)
+        self._give_up([*{*sightings["number"].tolist()} - {*heirs, UNLISTED}], UNLISTED)
+        return numbers
+
+    def _is_listed(self, sightings: np.ndarray, own: TraitSet, reader: Reader) -> bool:
+        if len(sightings) < FEWEST_BURSTS:
+            return False
+        steps = wrapped(np.diff(sightings["values"][:, 0]), own.period)
+        is_steady = deviation(steps) < self._tuning.hertz(_GARBLED_PPM)
+        return reader.family != "wide" or bool(is_steady)
+
+    def _new_number(self) -> int:
+        self.last_number += 1
+        return self.last_number
+
+    def _give_up(self, numbers: list[int], heir: int) -> None:
+        if numbers:
+            self.merged |= dict.fromkeys(numbers, heir)
+            self.past["number"][np.isin(self.past["number"], numbers)] = heir
+            self.past = self.past[self.past["serial"].argsort()]
+
+    def _retire(self) -> None:
+        """Keep the time and memory for a review bounded."""
+        by_number, recent = self._by_number(self.recent), self.recent
+        is_kept = np.zeros(len(recent), bool)
+        for kind in np.unique(recent["kind"]):
+            strays = np.flatnonzero((recent["kind"] == kind) & (recent["number"] == UNLISTED))
+            is_kept[strays[-_MOST_UNLISTED:]] = True
+
+        def worth(number: int) -> tuple[bool, int]:
+            """Passers-by go first, and then those that have been silent for longest."""
+            own = by_number[number]
+            return recent["transmissions"][own].sum() >= FEWEST_BURSTS, own[-1]
+
+        kept = sorted(by_number, key=worth)[-MOST_ROWS:]
+        for number in kept:
+            is_kept[by_number[number][-_MOST_RECENT:]] = True
+        past = np.append(self.past, recent[~is_kept])
+        by_number = self._by_number(past)
+        self.past = np.concatenate(
+            [past[:0], *(_thinned(past[by_number[n]]) for n in kept if n in by_number)]
+        )
+        self.recent = recent[is_kept]
+
+    @staticmethod
+    def _by_number(sightings: np.ndarray) -> dict[int, np.ndarray]:
+        by_number = places_by(sightings["number"].tolist())
+        by_number.pop(UNLISTED, None)
+        return by_number
+
+
+def _thinned(sightings: np.ndarray) -> np.ndarray:
+    """Evenly, with the counts of those that go added to those that stay."""
+    if len(sightings) <= _MOST_PAST:
+        return sightings
+    before = np.cumsum(sightings["bursts"]) - sightings["bursts"]
+    parts = before * (_MOST_PAST // 2) // (before[-1] + 1)
+    firsts = np.unique(parts, return_index=True)[1]
+    kept = sightings[firsts]
+    for count in "bursts", "transmissions":
+        kept[count] = np.add.reduceat(sightings[count], firsts)
+    return kept
+
+
+def _with_side_signals(
+    groups: list[np.ndarray], sightings: np.ndarray, is_settled: np.ndarray, tuning: Tuning
+) -> list[np.ndarray]:
+    """A few bursts that come only within another's transmissions, and in its band, are no row.
+
+    They are that transmitter's trailers, its second protocol, or pieces that were misread.
+    """
+    episodes = [{*sightings["episode"][group].tolist()} for group in groups]
+    centre, width, level = (
+        np.array([np.median(sightings[field][group]) for group in groups])
+        for field in ("burst_freq", "bandwidth", "power_db")
+    )
+    sizes = np.array([len(group) for group in groups])
+
+    def is_side_signal(n: int) -> bool:
+        is_main = (sizes >= _MAIN_RATIO * sizes[n]) & (np.abs(level - level[n]) < _SIDE_DB)
+        is_main &= np.abs(centre - centre[n]) < np.maximum(width, width[n]) / 2
+        return not is_settled[groups[n]].any() and any(
+            len(episodes[main]) >= _FEWEST_EPISODES and episodes[n] <= episodes[main]
+            for main in np.flatnonzero(is_main)
+        )
+
+    return [group for n, group in enumerate(groups) if not is_side_signal(n)]

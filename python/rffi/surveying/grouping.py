@@ -1,0 +1,79 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""Which tracks are one transmitter's, by Bayesian hierarchical clustering.
+
+The likeliest pair of groups is joined first. Joining goes on somewhat against the odds, since the
+parts of a wandering transmitter may look like two until all are together. The tree is then cut
+where the sum of its log odds is greatest.
+"""
+
+import heapq
+import itertools
+from typing import NamedTuple
+
+import numpy as np
+
+from ..fingerprint.heard import places_by
+from .evidence import Evidence, Group, TraitSet
+
+_NEIGHBOURS = 3  # with which each group is tried
+_HOPELESS = -25.0  # log odds
+
+
+class _Node(NamedTuple):
+    group: Group
+    log_odds: float  # of its tracks as one transmitter, over one for each
+    best: float  # the same of its best division,
+    parts: list[np.ndarray]  # which has these bursts for each transmitter
+
+
+def transmitters_among(
+    sightings: np.ndarray, own: TraitSet, is_settled: np.ndarray
+) -> list[np.ndarray]:
+    """The places of each one's bursts. Tracks with bursts that are settled are kept apart."""
+    evidence = Evidence(sightings, own)
+    tracks = [*places_by(sightings["track"].tolist()).values()]
+    nodes: dict[int, _Node] = {}
+    points = np.full((2 * len(tracks), len(own.traits)), np.nan)
+    is_open, is_fixed = np.zeros((2, len(points)), bool)
+    offers: list[tuple[float, int, int, Group]] = []
+    names, tried = itertools.count(), set[tuple[int, int]]()
+
+    def add(node: _Node) -> int:
+        nodes[name := next(names)], points[name] = node, node.group.means
+        is_open[name], is_fixed[name] = True, is_settled[node.group.places].any()
+        return name
+
+    def offer(name: int) -> None:
+        may_join = is_open & ~(is_fixed & is_fixed[name])
+        for other in _nearest(name, np.flatnonzero(may_join), points, own):
+            if (pair := (min(name, other), max(name, other))) not in tried:
+                tried.add(pair)
+                both, log_odds = evidence.joined(nodes[name].group, nodes[other].group)
+                if log_odds > _HOPELESS:
+                    heapq.heappush(offers, (-log_odds, *pair, both))
+
+    for name in [add(_Node(evidence.group(places), 0, 0, [places])) for places in tracks]:
+        offer(name)
+    while offers:
+        against, *pair, both = heapq.heappop(offers)
+        if is_open[pair].all():
+            is_open[pair] = False
+            first, second = map(nodes.pop, pair)
+            whole, apart = first.log_odds + second.log_odds - against, first.best + second.best
+            parts = [both.places] if whole >= apart else first.parts + second.parts
+            offer(add(_Node(both, whole, max(whole, apart), parts)))
+        elif not offers:
+            # Those whose neighbours were all taken by others have new ones now.
+            for name in nodes:
+                offer(name)
+    return [places for node in nodes.values() for places in node.parts]
+
+
+def _nearest(name: int, others: np.ndarray, points: np.ndarray, own: TraitSet) -> list[int]:
+    """Of the same kind of signal. No one trait decides, since any may have moved."""
+    others = others[others != name]
+    if own.keyed:
+        others = others[own.keyed.are_of_one_kind(points[name], points[others])]
+    gaps = (points[others] - points[name]) / own.wander_at(points[name])
+    distances = np.nan_to_num(np.log1p(16 * gaps**2)) @ own.weights
+    return others[distances.argsort()[:_NEIGHBOURS]].tolist()
