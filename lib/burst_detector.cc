@@ -20,7 +20,6 @@ constexpr uint64_t quiet_kept = 1024; // from before a burst, to show the floor'
 constexpr float holding_ratio = 2;
 constexpr float smallest_step = 1.4f;
 constexpr float largest_bare_step = 40; // a higher noise-like plateau may be OFDM
-constexpr float largest_pulse = 12;     // of noise
 constexpr float swing_depth =
     10; // the least ratio of a burst to the swing of DC after it
 

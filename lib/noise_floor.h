@@ -7,6 +7,9 @@
 
 namespace gr::rffi {
 
+//! The most that noise is taken to pulse, as a power ratio to the floor.
+inline constexpr float largest_pulse = 12;
+
 //! The receiver's noise power and DC, followed through the quiet between bursts.
 class noise_floor
 {
@@ -40,7 +43,9 @@ public:
         d_power += (power - d_power) * (power < d_power / 2 ? fast : slow);
         d_dc += d_sum.mean * (slow / cells_per_update);
         d_updates_since_pulse = 2 * power > d_pulse_power ? 0 : d_updates_since_pulse + 1;
-        if (d_updates_since_pulse > pulse_memory)
+        // Against a floor that was too high, signals that are like noise pass for pulses.
+        if (d_updates_since_pulse > pulse_memory ||
+            d_pulse_power > 2 * largest_pulse * this->power())
             d_pulse_power = 0;
         d_sum = {};
         d_cells = 0;

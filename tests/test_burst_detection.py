@@ -102,6 +102,14 @@ def test_frames_that_lie_back_to_back_are_found_one_by_one():
     assert_spans(Windower(samples, sample_rate=5e6).run().spans, spans, tolerance=16)
 
 
+def test_noise_like_bursts_are_found_again_after_two_were_taken_for_a_step():
+    """Two that overlap look like a new floor with a burst on it."""
+    scene = simulation.Scene(devices=10, bursts=30, keying_flaws=True, overlap=0.2, seed=102)
+    stretches = list(scene.receive_all(1))
+    found = Windower(np.concatenate([x for x, _ in stretches])).run().spans
+    assert len(found) >= sum(bool(marks) for _, marks in stretches) - 4
+
+
 def test_a_floor_that_creeps_up_is_followed():
     floor = noise(TEN_SECONDS, -70) * np.logspace(0, 1.5, TEN_SECONDS)
     spans = [(2_400_000, 3000)]

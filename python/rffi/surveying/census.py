@@ -14,12 +14,13 @@ from ..fingerprint.traits import Tuning
 from .evidence import TraitSet
 from .grouping import transmitters_among
 from .kinds import Reader
-from .sightings import UNLISTED, are_first
+from .sightings import UNLISTED, are_crowded, are_first
 
 MOST_ROWS = 500
 # Bursts of each transmitter: those that are grouped again at each review, and the earlier ones.
 _MOST_RECENT, _MOST_PAST = 128, 256
 _MOST_UNLISTED = 256  # of each kind
+_LEAST_CLEAR = 0.25  # the share of a row's bursts that must have met no other
 _GARBLED_PPM = 2.0  # Wide signals come from crystals. Collisions scatter further than this.
 # A transmitter has at least this many times the bursts of its own side signals, in this many
 # episodes or more, and is this close to them in level.
@@ -55,6 +56,7 @@ class Census:
         fresh, self._fresh, self.unreviewed = np.concatenate(self._fresh), [], 0
         recent = np.append(self.recent, fresh)
         self.recent = recent = recent[recent["serial"].argsort()]
+        recent["is_crowded"] |= are_crowded(recent, self._tuning.sample_rate / 2)
         for kind in np.unique(fresh["kind"]).tolist():
             places = np.flatnonzero(recent["kind"] == kind)
             recent["number"][places] = self._numbers(recent[places], readers[kind])
@@ -112,7 +114,8 @@ class Census:
         return numbers
 
     def _is_listed(self, sightings: np.ndarray, own: TraitSet, reader: Reader) -> bool:
-        if len(sightings) < FEWEST_BURSTS:
+        # What a collision leaves of a burst can look like another kind of signal.
+        if np.sum(~sightings["is_crowded"]) < max(FEWEST_BURSTS, _LEAST_CLEAR * len(sightings)):
             return False
         steps = wrapped(np.diff(sightings["values"][:, 0]), own.period)
         is_steady = deviation(steps) < self._tuning.hertz(_GARBLED_PPM)

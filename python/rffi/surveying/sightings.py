@@ -8,6 +8,7 @@ import numpy as np
 from ..bursts import PAUSE_SECONDS, stated_times
 
 MOST_TRAITS = 8
+_NEARBY, _LEAST_OVERLAP, _HARMLESS_DB = 4, 1e-4, 10  # in bursts, seconds and dB
 UNLISTED = 0  # the number of a burst that is in no row
 
 # Stored surveys hold these records, so a change needs a new version in folder.py.
@@ -24,6 +25,7 @@ SIGHTING = np.dtype(
         ("bandwidth", "<f4"),
         ("power_db", "<f4"),
         ("snr_db", "<f4"),
+        ("is_crowded", "?"),
         ("device", "<i4"),  # the place of the name that a model gave it, or -1
         ("kind", "<i4"),
         ("values", "<f8", MOST_TRAITS),  # of its kind's traits, and then NaN
@@ -40,6 +42,22 @@ SIGHTING = np.dtype(
 def are_first(sightings: np.ndarray) -> np.ndarray:
     """Whether each of one transmitter's bursts begins a transmission, and is no repeat."""
     return np.append(True, sightings["start"][1:] - sightings["end"][:-1] > PAUSE_SECONDS)
+
+
+def are_crowded(sightings: np.ndarray, reach: float) -> np.ndarray:
+    """Whether each overlaps another in time that is within `reach` Hz, and is not far weaker."""
+    starts, ends, centres, levels = (
+        sightings[x] for x in ("start", "end", "burst_freq", "power_db")
+    )
+    is_crowded = np.zeros(len(sightings), bool)
+    for step in range(1, _NEARBY + 1):
+        first, second = slice(None, -step), slice(step, None)
+        shared = np.minimum(ends[first], ends[second]) - np.maximum(starts[first], starts[second])
+        meet = (shared > _LEAST_OVERLAP) & (np.abs(centres[first] - centres[second]) < reach)
+        lead = levels[first] - levels[second]
+        is_crowded[first] |= meet & (lead < _HARMLESS_DB)
+        is_crowded[second] |= meet & (-lead < _HARMLESS_DB)
+    return is_crowded
 
 
 class Timeline:
