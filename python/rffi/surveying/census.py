@@ -11,9 +11,10 @@ from ..fingerprint.readings import wrapped
 from ..fingerprint.robust import deviation
 from ..fingerprint.sorting import FEWEST_BURSTS
 from ..fingerprint.traits import Tuning
-from .evidence import TraitSet
 from .grouping import transmitters_among
 from .kinds import Reader
+from .priors import TraitSet
+from .receiver_move import Witnesses
 from .sightings import UNLISTED, are_crowded, are_first
 
 MOST_ROWS = 500
@@ -30,15 +31,23 @@ _MAIN_RATIO, _FEWEST_EPISODES, _SIDE_DB = 3, 3, 10.0
 class Census:
     """A review may move any `recent` burst to another transmitter. The `past` ones stay together.
 
-    `merged` leads from each number that has been given up to the one that took its place.
+    `merged` leads from each number that has been given up to the one that took its place. The
+    list of `readers` may grow.
     """
 
     def __init__(
-        self, tuning: Tuning, last_number: int, recent: np.ndarray, past: np.ndarray
+        self,
+        tuning: Tuning,
+        readers: list[Reader],
+        last_number: int,
+        recent: np.ndarray,
+        past: np.ndarray,
     ) -> None:
         self.recent, self.past = recent, past
         self.last_number, self.merged = last_number, dict[int, int]()
-        self.unreviewed = 0
+        self.unreviewed, self._readers = 0, readers
+        self._witnesses = Witnesses(recent, readers, tuning)
+        self._moves: dict[int, float] = {}  # by run: what has been taken out of its carriers, in Hz
         self._tuning, self._fresh = tuning, list[np.ndarray]()
         # The rows of earlier surveys are never split, so each is one track.
         self._last_settled = last_number
@@ -49,17 +58,17 @@ class Census:
         self._fresh.append(sightings)
         self.unreviewed += len(sightings)
 
-    def review(self, readers: list[Reader]) -> np.ndarray:
+    def review(self) -> np.ndarray:
         """Group the recent bursts afresh. Returns those, with their numbers."""
         if not self._fresh:
             return self.recent[:0]
         fresh, self._fresh, self.unreviewed = np.concatenate(self._fresh), [], 0
-        recent = np.append(self.recent, fresh)
+        recent = self._with_moves_undone(fresh)
         self.recent = recent = recent[recent["serial"].argsort()]
         recent["is_crowded"] |= are_crowded(recent, self._tuning.sample_rate / 2)
         for kind in np.unique(fresh["kind"]).tolist():
             places = np.flatnonzero(recent["kind"] == kind)
-            recent["number"][places] = self._numbers(recent[places], readers[kind])
+            recent["number"][places] = self._numbers(recent[places], self._readers[kind])
         for own in self._by_number(recent).values():
             # What came before the first is no longer there to be seen.
             is_first = are_first(recent[own])
@@ -78,6 +87,17 @@ class Census:
         everything = np.append(self.past, self.recent)
         by_number = self._by_number(everything)
         return (everything[by_number[number]] for number in sorted(by_number))
+
+    def _with_moves_undone(self, fresh: np.ndarray) -> np.ndarray:
+        """The recent and the `fresh` bursts, as the earlier survey's receiver would hear them."""
+        recent = np.append(self.recent, fresh)
+        is_fresh = np.arange(len(recent)) >= len(self.recent)
+        for run in np.unique(fresh["run"]).tolist():
+            own = recent["run"] == run
+            recent["values"][own & is_fresh, 0] -= self._moves.setdefault(run, 0)
+            recent["values"][own, 0] -= (move := self._witnesses.move_of(recent[own]))
+            self._moves[run] += move
+        return recent
 
     def _has_past(self, sighting: np.void) -> bool:
         return sighting["number"] in self.past["number"]
@@ -115,7 +135,8 @@ class Census:
 
     def _is_listed(self, sightings: np.ndarray, own: TraitSet, reader: Reader) -> bool:
         # What a collision leaves of a burst can look like another kind of signal.
-        if np.sum(~sightings["is_crowded"]) < max(FEWEST_BURSTS, _LEAST_CLEAR * len(sightings)):
+        clear = sightings["packets"][~sightings["is_crowded"]]
+        if clear.sum() < FEWEST_BURSTS or len(clear) < _LEAST_CLEAR * len(sightings):
             return False
         steps = wrapped(np.diff(sightings["values"][:, 0]), own.period)
         is_steady = deviation(steps) < self._tuning.hertz(_GARBLED_PPM)

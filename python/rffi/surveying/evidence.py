@@ -1,83 +1,50 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 """The log odds that two groups of bursts, A and B, are one transmitter's and not two:
 
-    log p(A and B) - log p(A) - log p(B) - log p(gap) - log p(turns) + coincidences.
+    log p(A and B) - log p(A) - log p(B) - log p(gap) - log p(turns) - log p(coincidences).
 
-The first three are the likelihoods of each trait's history, as evidence.h has them. If there are
+The first three are the likelihoods of the traits' histories, as evidence.h has them. If there are
 two transmitters, chance must also give the gap between their traits, the order in which they took
 turns, and each time that they sent together.
 """
 
+import math
 from typing import NamedTuple
 
 import numpy as np
-import scipy
+from scipy.special import betaln
 
 from ..bursts import PAUSE_SECONDS
-from ..fingerprint import traits
-from ..fingerprint.keyed import KeyedFamily
-from ..fingerprint.traits import COLUMN, TRAITS, Tuning
+from ..fingerprint.traits import NO_PERIOD
 from ..rffi_python import log_evidences
-from .kinds import Reader
+from .priors import SPREADS, Prior, TraitSet
 
-# Temperature and noise move several traits at once, so each counts for less than it shows. Those
-# that are not here follow the payload or the level.
-_WEIGHTS = {
-    traits.CARRIER: 1.0,
-    **dict.fromkeys([traits.SYMBOL_RATE, traits.DEVIATION, traits.PULSE_WIDTH], 0.7),
-    **dict.fromkeys([traits.PULSE_CHIRP, traits.LEAKAGE_I, traits.LEAKAGE_Q], 0.5),
-    **dict.fromkeys([traits.LEAKAGE, traits.IMAGE], 0.3),
-}
-# The probabilities of evidence.h's sizes of scatter. OOK often has a SAW resonator.
-_STEADY, _WANDERING = [0.25, 0.3, 0.27, 0.14, 0.03, 0.01], [0.1, 0.17, 0.25, 0.23, 0.17, 0.08]
-# How far apart units of one model lie, over a trait's usual wander, and how likely each spread is.
-_SPREADS = 4.0 ** np.arange(-2, 5)
-_CRYSTALS = [0, 0.03, 0.1, 0.27, 0.4, 0.15, 0.05]
-_RESONATORS = [0, 0.01, 0.03, 0.1, 0.26, 0.35, 0.25]
-_OTHER_TRAITS = [0.2, 0.2, 0.2, 0.17, 0.15, 0.08, 0]
 _REPEAT_WALK = 1 / 16  # of the walk from one transmission to the next
 _COINCIDENCE = 5.0  # -log of the chance that another transmitter sends during a transmission
+# Two transmitters in one row do more harm than one in two rows. So groups that each have so many
+# transmissions are joined only at these log odds.
+_ESTABLISHED, _CAUTION = 3, 3.0
+_STUDENT_PEAK = 0.3796  # with 5 degrees of freedom
 _SECONDS_A_DAY = 86400
-
-
-class TraitSet:
-    """What is expected of one kind's traits. Each array has an entry for each."""
-
-    def __init__(self, reader: Reader, tuning: Tuning) -> None:
-        self.traits = [TRAITS[COLUMN[name]] for name in reader.traits]
-        self.weights = np.array([_WEIGHTS.get(trait, 0) for trait in self.traits])
-        self.period = reader.carrier_period(tuning.sample_rate)
-        self.keyed = reader if isinstance(reader, KeyedFamily) else None
-        zero = np.zeros(1)
-        self.wander = np.array([trait.wander.at(zero, tuning)[0] for trait in self.traits])
-        self.drift = np.array([trait.drift.at(zero, tuning)[0] for trait in self.traits])
-        self._relative = np.array([[t.wander.relative, t.drift.relative] for t in self.traits]).T
-        is_ook, others = reader.family == "ook", len(self.traits) - 1
-        self.scatter_priors = [_WANDERING if is_ook else _STEADY, *[_STEADY] * others]
-        self.spread_priors = np.array(
-            [_RESONATORS if is_ook else _CRYSTALS] + [_OTHER_TRAITS] * others
-        )
-
-    def wander_at(self, means: np.ndarray) -> np.ndarray:
-        return np.hypot(self.wander, self._relative[0] * np.where(means == means, means, 1))
-
-    def drift_at(self, means: np.ndarray) -> np.ndarray:
-        return np.hypot(self.drift, self._relative[1] * np.where(means == means, means, 1))
 
 
 class Group(NamedTuple):
     places: np.ndarray  # of its bursts, in rising order
-    means: np.ndarray  # by trait, with NaN for one that none of them shows
-    errors: np.ndarray  # the variance of a usual burst's reading
-    counts: np.ndarray  # of the bursts that show each trait
+    episodes: frozenset[int]
+    transmissions: int
     log_likelihood: float
+    # By trait, with NaN for one that none of its bursts shows.
+    means: np.ndarray
+    errors: np.ndarray  # the variance of a usual burst's reading
+    wander: np.ndarray  # the usual one
+    priors: list[Prior]
 
 
 class Evidence:
     """About some bursts of one kind, in the order in which they were heard."""
 
     def __init__(self, sightings: np.ndarray, own: TraitSet) -> None:
-        self.own, count = own, len(own.traits)
+        self._own, count = own, len(own.traits)
         self._values = np.where(own.weights > 0, sightings["values"][:, :count], np.nan)
         self._errors = np.nan_to_num(sightings["variances"][:, :count])
         self._starts, self._ends, self._runs, self._episodes = (
@@ -85,65 +52,76 @@ class Evidence:
         )
         self._days = np.where(np.isnan(sightings["time"]), self._starts, sightings["time"])
         self._days /= _SECONDS_A_DAY
-        if own.period < traits.NO_PERIOD:
+        if own.period < NO_PERIOD:
             self._values[:, 0] = _unwrapped(self._values[:, 0], own.period)
 
     def group(self, places: np.ndarray) -> Group:
-        values, errors = self._values[places], self._errors[places]
-        is_read = values == values
-        counts = is_read.sum(axis=0)
-        shares = is_read / np.where(counts, counts, np.nan)
-        means = (np.where(is_read, values, 0) * shares).sum(axis=0)
-        walks, days = np.ones((2, len(places)))
-        walks[1:][self._are_repeats(places)] = _REPEAT_WALK
-        before, after = places[:-1], places[1:]
-        passed = np.minimum(np.abs(self._days[after] - self._days[before]), 1)
-        days[1:] = np.maximum(passed, self._runs[after] != self._runs[before])
-        own = self.own
-        by_trait = log_evidences(
-            values,
-            errors,
-            walks,
-            days,
-            own.wander_at(means),
-            own.drift_at(means),
-            own.scatter_priors,
-        )
-        return Group(places, means, (errors * shares).sum(axis=0), counts, by_trait @ own.weights)
+        episodes = frozenset(self._episodes[places].tolist())
+        return self._group(places, episodes, self._are_repeats(places))
 
     def joined(self, first: Group, second: Group) -> tuple[Group, float]:
         """The two as one group, and the log odds that they are one transmitter's."""
         places = np.concatenate([first.places, second.places])
         order = places.argsort(kind="stable")
-        both = self.group(places[order])
-        apart = first.log_likelihood + second.log_likelihood + self._of_gap(first, second)
-        apart += self._of_turns(both.places, order >= len(first.places))
-        shared = {*self._episodes[first.places].tolist()} & {
-            *self._episodes[second.places].tolist()
-        }
-        return both, both.log_likelihood - apart + _COINCIDENCE * len(shared)
+        is_repeat = self._are_repeats(places := places[order])
+        both = self._group(places, first.episodes | second.episodes, is_repeat)
+        apart = (
+            first.log_likelihood
+            + second.log_likelihood
+            + _of_gap(first, second, self._own.weights)
+            + _of_turns(order >= len(first.places), is_repeat)
+            - _COINCIDENCE * len(first.episodes & second.episodes)
+            + _CAUTION * (min(first.transmissions, second.transmissions) >= _ESTABLISHED)
+        )
+        return both, both.log_likelihood - apart
 
     def _are_repeats(self, places: np.ndarray) -> np.ndarray:
         """Of each burst but the first."""
         return self._starts[places[1:]] - self._ends[places[:-1]] <= PAUSE_SECONDS
 
-    def _of_gap(self, first: Group, second: Group) -> float:
-        """Its log density between two units, as a mixture of Student's t over the spreads."""
-        spreads = self.own.wander_at(first.means)[:, None] * _SPREADS
-        variances = spreads**2 + (first.errors + second.errors)[:, None]
-        tails = 1 + np.square(first.means - second.means)[:, None] / variances / 5
-        densities = (self.own.spread_priors * 0.3796 / np.sqrt(variances) / tails**3).sum(axis=1)
-        is_shown = densities == densities
-        return float(np.log(densities[is_shown]) @ self.own.weights[is_shown])
+    def _group(self, places: np.ndarray, episodes: frozenset[int], is_repeat: np.ndarray) -> Group:
+        values, errors, own = self._values[places], self._errors[places], self._own
+        is_read = values == values
+        counts = is_read.sum(axis=0)
+        shares = is_read / np.where(counts, counts, np.nan)
+        means, usual = (np.where(is_read, values, 0) * shares).sum(0), (errors * shares).sum(0)
+        priors, (wander, drift) = own.priors(means, usual / counts), own.wander_and_drift(means)
 
-    def _of_turns(self, places: np.ndarray, is_second: np.ndarray) -> float:
-        """The log probability of this order, under a Markov chain with Jeffreys' priors.
+        walks, days = np.ones((2, len(places)))
+        walks[1:][is_repeat] = _REPEAT_WALK
+        before, after = places[:-1], places[1:]
+        passed = np.minimum(np.abs(self._days[after] - self._days[before]), 1)
+        days[1:] = np.maximum(passed, self._runs[after] != self._runs[before])
+        sizes = [each.scatter for each in priors]
+        total = log_evidences(values, errors, walks, days, wander, drift, sizes) @ own.weights
+        transmissions = len(places) - np.count_nonzero(is_repeat)
+        return Group(places, episodes, transmissions, total, means, usual, wander, priors)
 
-        So transmitters may take turns, or follow each other, and pay little for either.
-        """
-        contexts = 4 * self._are_repeats(places) + 2 * is_second[:-1]
-        counts = np.bincount(contexts + is_second[1:], minlength=8) + 0.5
-        return float(scipy.special.betaln(counts[::2], counts[1::2]).sum() - 4 * np.log(np.pi))
+
+def _of_gap(first: Group, second: Group, weights: np.ndarray) -> float:
+    """Its log density between two units, as a mixture of Student's t over the spreads."""
+    variances = np.square(first.wander[:, None] * SPREADS) + (first.errors + second.errors)[:, None]
+    tails = 1 + np.square(first.means - second.means)[:, None] / variances / 5
+    chances = [each.spread for each in first.priors]
+    densities = _STUDENT_PEAK * (chances / (np.sqrt(variances) * tails**3)).sum(axis=1)
+    is_shown = densities == densities
+    return float(np.log(densities[is_shown]) @ weights[is_shown])
+
+
+def _of_turns(is_second: np.ndarray, is_repeat: np.ndarray) -> float:
+    """The log probability of this order, for transmitters that take turns or that take over.
+
+    The first is a Markov chain with Jeffreys' priors. In the second, the sender changes k times
+    with the probability 2^-k, at any of the pauses.
+    """
+    # By whether it is a repeat, by the sender before, and by the sender.
+    counts = np.bincount(4 * is_repeat + 2 * is_second[:-1] + is_second[1:], minlength=8)
+    by_turns = betaln(counts[::2] + 0.5, counts[1::2] + 0.5).sum() - 4 * math.log(math.pi)
+    stays, to_second, to_first, stays_too, _, *within, _ = counts.tolist()
+    changes = to_second + to_first + sum(within)
+    chances = len(is_repeat) if any(within) else stays + stays_too + changes
+    log_ways = -math.log(chances + 1) - betaln(changes + 1, chances - changes + 1)
+    return float(np.logaddexp(by_turns, -changes * math.log(2) - log_ways)) - math.log(2)
 
 
 def _unwrapped(carriers: np.ndarray, period: float) -> np.ndarray:

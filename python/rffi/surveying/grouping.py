@@ -12,10 +12,13 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ..bursts import PAUSE_SECONDS
 from ..fingerprint.heard import places_by
-from .evidence import Evidence, Group, TraitSet
+from .evidence import Evidence, Group
+from .priors import TraitSet
 
 _NEIGHBOURS = 3  # with which each group is tried
+_IDLE = 4  # times its usual pause
 _HOPELESS = -25.0  # log odds
 
 
@@ -31,7 +34,11 @@ def transmitters_among(
 ) -> list[np.ndarray]:
     """The places of each one's bursts. Tracks with bursts that are settled are kept apart."""
     evidence = Evidence(sightings, own)
-    tracks = [*places_by(sightings["track"].tolist()).values()]
+    tracks = [
+        piece
+        for places in places_by(sightings["track"].tolist()).values()
+        for piece in ([places] if is_settled[places].any() else _pieces(places, sightings))
+    ]
     nodes: dict[int, _Node] = {}
     points = np.full((2 * len(tracks), len(own.traits)), np.nan)
     is_open, is_fixed = np.zeros((2, len(points)), bool)
@@ -69,11 +76,21 @@ def transmitters_among(
     return [places for node in nodes.values() for places in node.parts]
 
 
+def _pieces(places: np.ndarray, sightings: np.ndarray) -> list[np.ndarray]:
+    """A track that has lain idle may have been taken up by a transmitter that drifted onto it."""
+    if len(places) == 1:
+        return [places]
+    pauses = sightings["start"][places[1:]] - sightings["end"][places[:-1]]
+    usual = np.sort(pauses[pauses > PAUSE_SECONDS])
+    longest = _IDLE * usual[(len(usual) - 1) // 2] if len(usual) > 1 else PAUSE_SECONDS
+    return np.split(places, np.flatnonzero(pauses > longest) + 1)
+
+
 def _nearest(name: int, others: np.ndarray, points: np.ndarray, own: TraitSet) -> list[int]:
     """Of the same kind of signal. No one trait decides, since any may have moved."""
     others = others[others != name]
     if own.keyed:
         others = others[own.keyed.are_of_one_kind(points[name], points[others])]
-    gaps = (points[others] - points[name]) / own.wander_at(points[name])
+    gaps = (points[others] - points[name]) / own.wander_and_drift(points[name])[0]
     distances = np.nan_to_num(np.log1p(16 * gaps**2)) @ own.weights
     return others[distances.argsort()[:_NEIGHBOURS]].tolist()

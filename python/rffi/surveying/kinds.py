@@ -53,6 +53,7 @@ class Kinds:
     def read(self, batch: Batch) -> Iterator[Batch]:
         """Yield the bursts that could be read, with their kinds and traits filled in."""
         readings = Readings.of(batch.bursts, self.tuning)
+        batch.sightings["packets"] = readings.modulations["packets"]
         doubts = unsorted.doubts(batch.bursts, readings, [], self.tuning.sample_rate)
         is_carrier, records = readings.modulations["is_bare_carrier"], batch.bursts.records
         is_faulty = ~np.isfinite(records["power_db"]) | (records["retuning"] > 0)

@@ -25,6 +25,7 @@ SIGHTING = np.dtype(
         ("bandwidth", "<f4"),
         ("power_db", "<f4"),
         ("snr_db", "<f4"),
+        ("packets", "<i4"),  # FSK's, with short pauses between them, make one burst
         ("is_crowded", "?"),
         ("device", "<i4"),  # the place of the name that a model gave it, or -1
         ("kind", "<i4"),

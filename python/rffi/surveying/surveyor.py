@@ -35,8 +35,10 @@ class Surveyor:
     ) -> None:
         setup = state.setup
         self.tuning, self._folder = setup.tuning, folder
-        self.census = Census(self.tuning, state.last_number, *state.sightings())
         self.kinds, self._tracks = Kinds(self.tuning, [*state.readers]), Tracks(self.tuning)
+        recent, past = state.sightings()
+        recent["device"] = past["device"] = -1  # An earlier survey may have had another model.
+        self.census = Census(self.tuning, self.kinds.readers, state.last_number, recent, past)
         self.timeline = Timeline(state.bursts, state.seconds, is_live, setup.band.frequency)
         self.ledger = Ledger(state.bursts)
         self._judge = model and Judge(model, runs)
@@ -77,7 +79,7 @@ class Surveyor:
         """With `is_hasty`, a new kind of signal does not wait for more of its bursts."""
         if is_hasty:
             self._track(self.kinds.fit_readers())
-        reviewed = self.census.review(self.kinds.readers)
+        reviewed = self.census.review()
         self.ledger.assign(reviewed)
         if self._files and len(reviewed):
             numbers = dict(reviewed[["serial", "number"]].tolist())

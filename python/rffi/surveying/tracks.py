@@ -6,8 +6,8 @@ import numpy as np
 from ..fingerprint.tracking import MOST_RUNS, with_carriers_in_ppm
 from ..fingerprint.traits import Tuning
 from ..rffi_python import MOST_TRACKS, Fleet, KindModel, Tracker, TraitModel
-from .evidence import TraitSet
 from .kinds import Reader
+from .priors import TraitSet
 
 # Of a trait's usual wander: the carrier's, and the others'.
 _CARRIER_SHARE, _OTHER_SHARE = 1 / 16, 1 / 2
@@ -51,9 +51,10 @@ class Tracks:
 
     def _kind_model(self, reader: Reader) -> KindModel:
         own, ppm = TraitSet(reader, self._tuning), self._tuning.hertz(1)
-        carrier = _CARRIER_SHARE * own.wander[0] / ppm, 0, own.drift[0] / ppm
+        wander, drift = own.fixed
+        carrier = _CARRIER_SHARE * wander[0] / ppm, 0, drift[0] / ppm
         traits = [TraitModel(0, 1, *carrier, 0, 1, _CARRIER_CONTRAST)]
         for n, trait in enumerate(own.traits[1:], 1):
-            wander = _OTHER_SHARE * own.wander[n], _OTHER_SHARE * trait.wander.relative
-            traits.append(TraitModel(n, own.weights[n], *wander, 0, 0, 1, _OTHER_CONTRAST))
+            scatter = _OTHER_SHARE * wander[n], _OTHER_SHARE * trait.wander.relative
+            traits.append(TraitModel(n, own.weights[n], *scatter, 0, 0, 1, _OTHER_CONTRAST))
         return KindModel(traits, [], own.period / ppm)

@@ -54,8 +54,8 @@ class Transmitter:
             symbol_rate = tuning.sample_rate / reader.symbol_samples
         elif not tuning.channels:
             frequency = tuning.frequency * tuning.is_stated + means[0]
-        votes = np.bincount(latest["device"] + 1)
-        is_named = votes.argmax() and 2 * votes.max() > len(latest)
+        votes = np.bincount(latest["device"][latest["run"] == latest["run"][-1]] + 1)
+        is_named = votes.argmax() and 2 * votes.max() > votes.sum()
         return cls(
             int(latest["number"][0]),
             frequency,
@@ -85,7 +85,7 @@ class Transmitter:
             family_name(self.family),
             f"{self.symbol_rate:,.0f}" if self.symbol_rate else "",
             milliseconds(self.burst_seconds),
-            f"{self.power_db:.0f}",
+            str(round(self.power_db)),
             f"{self.transmissions:,}",
             period(self.interval) if self.interval else "",
             last,
