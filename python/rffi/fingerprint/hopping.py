@@ -9,7 +9,7 @@ from .readings import Family
 from .traits import Tuning
 
 # In ppm: how far no oscillator jumps, and how far a crystal may lie from its channel.
-_FARTHEST_JUMP, _CRYSTAL_ERROR = 60, 25
+FARTHEST_JUMP, _CRYSTAL_ERROR = 60, 25
 _FEWEST_BURSTS = 4
 _RASTERS = 1e6, 5e5, 1e5, 5e4, 25e3, 12.5e3, 5e3, 1e3  # in Hz
 
@@ -42,5 +42,5 @@ def _by_frequency(heard: Heard, tuning: Tuning) -> list[np.ndarray]:
     # Fading moves a wide signal's centroid much further than the middle of its band.
     middles = readings.offsets(records["burst_shift"] - records["window_shift"])
     offsets = np.sort(np.where(readings.families == Family.WIDE, middles, readings.values[:, 0]))
-    least = max(np.median(records["bandwidth"]) / 2, tuning.hertz(_FARTHEST_JUMP))
+    least = max(np.median(records["bandwidth"]) / 2, tuning.hertz(FARTHEST_JUMP))
     return np.split(offsets, np.flatnonzero(np.diff(offsets) > least) + 1)

@@ -3,6 +3,7 @@
 
 import json
 import logging
+import math
 import os
 import tempfile
 from collections import Counter, defaultdict
@@ -13,6 +14,7 @@ from functools import partial
 from itertools import accumulate
 from pathlib import Path
 
+import msgspec
 import numpy as np
 import scipy
 from numpy.typing import ArrayLike
@@ -22,9 +24,10 @@ from ..errors import RffiError
 from ..fingerprint.traits import Tuning
 from ..phasors import phasor
 from ..receiver import Receiver
+from ..rffi_python import CLIPPING_UNIT
 from ..windowing import Windowing
-from .formats.sigmf import DATA, META
-from .recording import BandTuning
+from .formats.sigmf import DATA, META, RECEPTION_KEY
+from .recording import BandTuning, Reception
 from .sigmf_writer import SAMPLE, capture_entry, described, fresh_name, require_room
 
 log = logging.getLogger(__name__)
@@ -44,6 +47,7 @@ class _Saved:
     run: int
     frequency: float | None
     time: float
+    reception: Reception
     count: int
     samples: Callable[[], np.ndarray]  # Most are never written, so they are not prepared till then.
 
@@ -93,18 +97,19 @@ class BurstFiles:
     ) -> None:
         """Each argument is for all bursts, or by burst. `shifts` move them up, in Hz."""
         centres = self._tuning.stream_offsets(bursts.records) + bursts.records["window_shift"]
-        facts = (
-            x.tolist() for x in np.broadcast_arrays(times, keys, owners, runs, shifts, centres)
-        )
-        for windows, time, key, owner, run, shift, centre in zip(
-            bursts.end_to_end(), *facts, strict=True
+        given = np.broadcast_arrays(times, keys, owners, runs, shifts, centres)
+        for windows, record, time, key, owner, run, shift, centre in zip(
+            bursts.end_to_end(), bursts.records, *(each.tolist() for each in given), strict=True
         ):
             frequency = self._band.frequency
             if frequency and self._keeps_centres:
                 frequency, centre = frequency + centre, 0
             if not (self._has_failed or self._is_full(owner)):
+                reception = self._reception(record)
                 samples = partial(self._prepared, windows.flatten(), centre + shift)
-                self._held.append(_Saved(key, owner, run, frequency, time, windows.size, samples))
+                self._held.append(
+                    _Saved(key, owner, run, frequency, time, reception, windows.size, samples)
+                )
                 self._held_samples += windows.size
 
     def reassign(self, owner_of: Callable[[int, int], int]) -> None:
@@ -141,6 +146,15 @@ class BurstFiles:
         self._bursts[saved.owner] += sign
         self._samples[saved.owner] += sign * saved.count
 
+    def _reception(self, record: np.void) -> Reception:
+        share = self._tuning.sample_rate / self._rate
+        snr_db = float(record["snr_db"]) + 10 * math.log10(share)
+        return Reception(
+            min(int(record["clipping"]) * CLIPPING_UNIT, 1),
+            min(float(record["passband"]), 1) * share,
+            round(snr_db, 2) if abs(snr_db) < 300 else None,
+        )
+
     def _prepared(self, samples: np.ndarray, shift: float) -> np.ndarray:
         if (ratio := self._rate / self._tuning.sample_rate) != 1:
             samples = scipy.signal.resample(samples, round(len(samples) * ratio))
@@ -158,7 +172,8 @@ class BurstFiles:
                     samples = each.samples()
                     self._take_room(folder.parent, samples.nbytes)
                     file.write(samples.data)
-                    captures.append(capture_entry(start, each.frequency, each.time))
+                    reception = {RECEPTION_KEY: msgspec.to_builtins(each.reception)}
+                    captures.append(capture_entry(start, each.frequency, each.time) | reception)
                     each.samples = partial(
                         np.fromfile, data, SAMPLE, len(samples), offset=start * SAMPLE.itemsize
                     )

@@ -12,7 +12,7 @@ import numpy as np
 
 from ..narrowing import narrowed
 from ..receiver import Run
-from ..rffi_python import Channel
+from ..rffi_python import CLIPPING_UNIT, Channel
 from ..windowing import Windowing
 from .recording import Recording
 from .windows import read_bursts
@@ -63,13 +63,14 @@ def collect(
     devices = {name: DeviceBursts(_SAMPLES_KEPT // len(names)) for name in names}
     covered, unusable = [0] * len(recordings), Counter[Path]()
     for found in read_bursts(recordings, windowing, target):
+        for record in found.records:
+            if (recording := recordings[record["recording"]]).cut_from:
+                _restore(record, recording)
         bursts = narrowed(found, windowing.finder_rate)
         for windows, record in zip(bursts, bursts.records[:, None], strict=True):
             recording = recordings[index := record["recording"][0]]
             if math.isfinite(record["power_db"][0]):
                 device = devices[recording.device]
-                if recording.cut_from and (time := recording.time_at(record["sample_start"][0])):
-                    record["time_seconds"], record["time_fraction"] = time
                 device.add(windows, record, recording.heard_in, recording.path)
                 device.ended += len(windows) < windowing.max_windows
                 covered[index] += int(record["sample_count"][0])
@@ -83,3 +84,16 @@ def collect(
         device.samples += (count := recording.sample_count)
         device.unpaused_samples += 0 if 0 < samples < 0.9 * count else count
     return devices
+
+
+def _restore(record: np.void, recording: Recording) -> None:
+    """A saved burst is read as it was when it was heard, or a model would expect too much."""
+    capture = recording.capture_at(record["sample_start"])
+    if capture.time:
+        record["time_seconds"], record["time_fraction"] = capture.time
+    if heard := capture.reception:
+        narrowing = recording.stated_rate() / record["window_rate"]
+        record["clipping"] = min(round(heard.clipping / CLIPPING_UNIT), 255)
+        record["passband"] = min(record["passband"], heard.passband * narrowing)
+        if heard.snr_db is not None:
+            record["snr_db"] = heard.snr_db + 10 * math.log10(narrowing)

@@ -27,6 +27,14 @@ class BandTuning(Struct, frozen=True):
     frequency: _Hertz | None = None
 
 
+class Reception(Struct, frozen=True):
+    """What a burst had been through when it was cut out, and its samples no longer show."""
+
+    clipping: Annotated[float, Meta(ge=0, le=1)]  # the share of its values
+    passband: Annotated[float, Meta(gt=0, le=1)]  # over the sample rate
+    snr_db: Annotated[float, Meta(ge=-300, le=300)] | None
+
+
 @dataclass(frozen=True, slots=True)
 class Capture:
     """An unbroken stretch of a recording."""
@@ -35,6 +43,7 @@ class Capture:
     count: int
     frequency: float | None = None
     time: tuple[int, float] | None = None
+    reception: Reception | None = None
 
     @property
     def end(self) -> int:
@@ -44,7 +53,9 @@ class Capture:
         """The part that lies there, which may be empty."""
         first = min(max(start, self.start), self.end)
         count = max(min(end, self.end) - first, 0)
-        return Capture(first, count, self.frequency, self.time if first == self.start else None)
+        return replace(
+            self, start=first, count=count, time=self.time if first == self.start else None
+        )
 
 
 @dataclass(frozen=True, slots=True)
@@ -83,9 +94,8 @@ class Recording:
         first, end = self.captures[0].start, self.captures[-1].end
         return sum(first <= mark.start < end for mark in self.marks.by_device[self.device])
 
-    def time_at(self, sample: int) -> tuple[int, float] | None:
-        """That of the capture which holds this sample."""
-        return self.captures[bisect_right(self.captures, sample, key=lambda c: c.start) - 1].time
+    def capture_at(self, sample: int) -> Capture:
+        return self.captures[bisect_right(self.captures, sample, key=lambda each: each.start) - 1]
 
     def stated_rate(self) -> float:
         if self.sample_rate is None:

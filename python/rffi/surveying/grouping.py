@@ -88,7 +88,9 @@ def _pieces(places: np.ndarray, sightings: np.ndarray) -> list[np.ndarray]:
 
 def _nearest(name: int, others: np.ndarray, points: np.ndarray, own: TraitSet) -> list[int]:
     """Of the same kind of signal. No one trait decides, since any may have moved."""
-    others = others[others != name]
+    others = others[
+        (others != name) & (abs(points[others, 0] - points[name, 0]) < own.farthest_jump)
+    ]
     if own.keyed:
         others = others[own.keyed.are_of_one_kind(points[name], points[others])]
     gaps = (points[others] - points[name]) / own.wander_and_drift(points[name])[0]

@@ -10,6 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ..fingerprint import traits
+from ..fingerprint.hopping import FARTHEST_JUMP
 from ..fingerprint.keyed import KeyedFamily
 from ..fingerprint.oscillators import is_resonator
 from ..fingerprint.traits import COLUMN, TRAITS, Tuning
@@ -46,6 +47,7 @@ class TraitSet:
         self.traits = [TRAITS[COLUMN[name]] for name in reader.traits]
         self.weights = np.array([_WEIGHTS.get(trait, 0.0) for trait in self.traits])
         self.period = reader.carrier_period(tuning.sample_rate)
+        self.farthest_jump = tuning.hertz(FARTHEST_JUMP)
         self.keyed = reader if isinstance(reader, KeyedFamily) else None
         both = [[trait.wander, trait.drift] for trait in self.traits]
         # (2, traits): the wander and the drift, apart from what grows with the value.

@@ -23,7 +23,7 @@ from ..datatype import Datatype, parse_datatype
 from ..marks import Mark, Marks
 from ..names import as_label
 from ..plausibility import require_plausible
-from ..recording import BandTuning, Capture, Recording
+from ..recording import BandTuning, Capture, Reception, Recording
 from ..stores import ByteStore, Container, PlainFile, chosen_channel, whole_samples
 from ..text_files import parse_json, read_text
 from .hints import Hints
@@ -31,7 +31,7 @@ from .hints import Hints
 log = logging.getLogger(__name__)
 
 META, DATA, COLLECTION = ".sigmf-meta", ".sigmf-data", ".sigmf-collection"
-RECEIVER_KEY, CUT_FROM_KEY = "rffi:receiver", "rffi:cut_from"
+RECEIVER_KEY, CUT_FROM_KEY, RECEPTION_KEY = "rffi:receiver", "rffi:cut_from", "rffi:reception"
 # On annotations that are verdicts. A model's guesses must never become labels.
 GENERATOR = "gr-rffi identify"
 
@@ -57,6 +57,7 @@ class _Capture(Struct):
     oracle_frequency: float | None = field(name="frequency", default=None)
     time: str | None = field(name="core:datetime", default=None)
     header_bytes: _Count = field(name="core:header_bytes", default=0)
+    reception: Reception | None = field(name=RECEPTION_KEY, default=None)
 
 
 class _Annotation(Struct):
@@ -165,6 +166,7 @@ def described(
             max(end - start, 0),
             each.frequency or each.oracle_frequency or overall.frequency,
             _parse_time(each.time),
+            each.reception,
         )
         for each, start, end in zip(captures, starts, ends, strict=False)
     )
