@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
-"""Ten minutes of each kind of simulated noise, heard by the model of the real household.
+"""Ten minutes of each simulated noise, as the real household's model and a survey hear it.
 
 Usage: bare_noise.py DATA_FOLDER
 """
@@ -63,7 +63,8 @@ def heard(model, noise, path):
     for verdict in rffi.identify(model, rffi.find_recordings(path)):
         now = verdict["sample_start"] / RATE
         tally.update([verdict["status"]], alerts=len(watch.hear(verdict)))
-    return [tally[key] for key in ("known", "alerts", "unknown", "unsure")]
+    rows = len(rffi.survey(path).transmitters)
+    return [*(tally[key] for key in ("known", "alerts", "unknown", "unsure")), rows]
 
 
 def main(data, path):
@@ -71,7 +72,7 @@ def main(data, path):
     model = model_of(first, first)
     noises = white, pulsing, clicking, coloured, swinging_dc, wandering_spur, flickering_8_bit
     rows = [[each.__name__.replace("_", " "), *heard(model, each, path)] for each in noises]
-    show_table(["Simulated noise", "Names", "Alerts", "Unknown", "Unsure"], rows)
+    show_table(["Simulated noise", "Names", "Alerts", "Unknown", "Unsure", "Surveyed"], rows)
 
 
 if __name__ == "__main__":

@@ -48,6 +48,11 @@ def alerts_on(verdicts, seconds_apart=1, **rules):
         ([NEAR, KNOWN] * 50, {}, [(8, "stranger", 7)]),
         ([KNOWN] * 100, {"silent_after": 30}, [(30, "silent", "gate")]),
         ([KNOWN] * 100, {"silent_after": 30, "mute": ["gate"]}, []),
+        (
+            [KNOWN | {"device": "neighbour-3"}] + [KNOWN] * 99,
+            {"silent_after": 30, "mute": ["gate"]},
+            [],
+        ),
         ([KNOWN] * 5000, {"silent_after": 0}, []),
         (
             ([KNOWN] + [UNSURE] * 19) * 3,
@@ -58,6 +63,18 @@ def alerts_on(verdicts, seconds_apart=1, **rules):
 )
 def test_the_rules(verdicts, rules, expected):
     assert alerts_on(verdicts, **rules) == expected
+
+
+@pytest.mark.parametrize(
+    ("times", "interval"), [([0, 0.1, 48, 48.1, 96], 48), ([0, 0.1, 0.2, 0.3, 0.4], None)]
+)
+def test_a_strangers_alert_says_how_to_find_it(times, interval):
+    heard = {"burst_freq": 433.95e6, "family": "ook", "power_db": -31.0, "snr_db": 18.0}
+    verdict = FAR | heard | {"sample_count": 5000, "rx_rate": 250e3, "traits": {"symbol_rate": 410}}
+    watch = Watch(AlertRules(), clock=iter([0, *times]).__next__)
+    [alert] = [each for _ in times for each in watch.hear(verdict)]
+    expected = heard | {"symbol_rate": 410, "burst_seconds": 0.02, "interval": interval}
+    assert {key: alert[key] for key in expected} == expected
 
 
 def test_a_day_of_two_percent_false_rejects_is_quiet():

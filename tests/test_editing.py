@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
-"""enroll, revoke and calibrate."""
+"""enroll, revoke, rename and calibrate."""
 
 import shutil
 from dataclasses import replace
@@ -15,6 +15,39 @@ from signals import ENROLLED, SCENE, first_day, noise, second_day, write
 
 def named(model, device, key="device"):
     return column(verdicts_of(model, second_day(device, 50)), key)
+
+
+def test_a_renamed_device_keeps_its_scores_and_takes_no_others_name(model, model_path, tmp_path):
+    rffi_command("rename", model_path, "device-2", " gate ", "-o", path := tmp_path / "m.onnx")
+    assert rffi.Model.load(path).card.devices == ["device-1", "gate", "device-3", "device-4"]
+    assert named(path, 2) == [name and "gate" for name in named(model, 2)]
+    assert named(path, 2, "score") == named(model, 2, "score")
+    for old, new, cause in (
+        ("device-9", "x", "no device 'device-9'"),
+        ("device-1", "device-3", "has or had"),
+        ("device-1", "device-4", "has or had"),
+        ("device-1", "", "empty"),
+    ):
+        with pytest.raises(rffi.RffiError, match=cause):
+            rffi.rename(rffi.revoke(model, "device-4"), old, new)
+
+
+def test_one_device_of_a_marked_recording_is_enrolled_under_another_name(band_model, band_folder):
+    own = rffi.find_recordings(band_folder / "run1", devices=["device-5"])
+    [as_named], [as_marked] = (
+        [
+            each
+            for kind in rffi.enroll(band_model, own, name).card.rule.kinds
+            for each in kind.enrolments
+            if each.device not in ENROLLED
+        ]
+        for name in ("gate", None)
+    )
+    assert (as_named.device, as_named.count, as_named.mean) == (
+        "gate",
+        as_marked.count,
+        as_marked.mean,
+    )
 
 
 def test_a_model_is_edited_in_place_without_pytorch(model_path, tmp_path):

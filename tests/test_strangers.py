@@ -8,8 +8,14 @@ import sigmf
 from commands import json_lines, rffi_command
 from flowgraphs import column, verdicts_of
 from gnuradio import rffi
+from gnuradio.rffi.blocks import stranger_files
+from gnuradio.rffi.bursts import Bursts
+from gnuradio.rffi.fingerprint.traits import Tuning
+from gnuradio.rffi.recordings.burst_files import BurstFiles
+from gnuradio.rffi.recordings.recording import BandTuning
 from gnuradio.rffi.rffi_python import MOST_TRACKS, Fleet, KindModel, Tracker, TraitModel
-from signals import SCENE, by_turns, second_day, write
+from gnuradio.rffi.windowing import Windowing
+from signals import SCENE, by_turns, first_day, second_day, write
 
 
 def visits(senders, count):
@@ -77,3 +83,59 @@ def test_a_burst_is_saved_whole_however_the_stream_is_divided(model, tmp_path):
     plain = [v for v in verdicts_of(model, second_day(5, 5)) if v["stranger"] == 1][2:]
     assert column(verdicts, "sample_count") == [v["sample_count"] // 128 * 128 for v in plain]
     assert np.allclose(column(verdicts, "score"), column(plain, "score"), rtol=0.05)
+
+
+def test_two_saved_folders_of_one_sender_enrol_as_one_device(model, model_path, tmp_path):
+    for number, run in (1, 2), (2, 3):
+        verdicts_of(model, first_day(5, 15, run=run), save_strangers=tmp_path / "saved")
+        [saved] = tmp_path.glob("saved/*/stranger-1")
+        (tmp_path / "bicycle").mkdir(exist_ok=True)
+        saved.rename(tmp_path / "bicycle" / f"stranger-{number}")
+    more = tmp_path / "more.onnx"
+    rffi_command("enroll", model_path, tmp_path / "bicycle", "--name", "my bike", "-o", more)
+    more = rffi.Model.load(more)
+    assert more.card.devices == [*model.card.devices, "my bike"]
+    assert column(verdicts_of(more, first_day(5, 20)), "device").count("my bike") >= 19
+
+
+def test_a_folder_that_is_moved_while_bursts_come_is_whole_and_so_is_the_next(
+    model, tmp_path, monkeypatch
+):
+    monkeypatch.setattr(stranger_files, "_WRITE_SECONDS", 0)
+
+    def move(verdicts):
+        if (found := [*tmp_path.glob("saved/*/stranger-1")]) and not moved.exists():
+            found[0].rename(moved)
+
+    moved, air = tmp_path / "bicycle", second_day(5, 40)
+    verdicts = verdicts_of(
+        model, air, most_items=256, on_verdicts=move, save_strangers=tmp_path / "saved"
+    )
+    before, after = (rffi.find_recordings(each) for each in (moved, tmp_path / "saved"))
+    lengths = [capture.count - 2 * 2560 for each in before + after for capture in each.captures]
+    assert lengths == [v["sample_count"] // 128 * 128 for v in verdicts if v["stranger"] == 1][2:]
+
+
+def test_bursts_follow_their_transmitter_when_a_survey_thinks_again(tmp_path):
+    band, tuning = BandTuning(250e3, 433.92e6), Tuning.of(250e3, 433.92e6)
+    files = BurstFiles(
+        lambda owner, run: (tmp_path / str(owner), None), band, Windowing(), tuning, 400_000
+    )
+    bursts = Bursts.of([np.full((4, 128), n + 1, np.complex64) for n in range(4)])
+    bursts.records["frequency"] = 433.92e6
+
+    def saved():
+        data = {each.parent.name: each for each in tmp_path.glob("*/*.sigmf-data")}
+        return {name: [*dict.fromkeys(np.fromfile(data[name], "c8").real)][1:] for name in data}
+
+    files.keep(bursts, 0, keys=range(4), owners=[1, 1, 2, 0])
+    files.write()
+    assert saved() == {"1": [1, 2], "2": [3]}
+    files.reassign(lambda key, owner: [1, 3, 1, 3][key])
+    files.write()
+    assert saved() == {"1": [1, 3], "3": [2, 4]}
+    assert sorted(each.name for each in tmp_path.iterdir()) == ["1", "3"]
+    for owner in 4, 5:
+        files.keep(bursts, 0, owners=owner)
+        files.write()
+    assert saved().keys() == {"1", "3", "4"}

@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
-"""rffi enroll, rffi revoke and rffi calibrate"""
+"""rffi enroll, rffi revoke, rffi rename and rffi calibrate"""
 
 from pathlib import Path
 from typing import Annotated

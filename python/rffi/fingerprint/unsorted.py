@@ -21,6 +21,7 @@ _TOLERANCES = np.array([0.9, 0.45])
 _SHORTEST, _WEAK_DB = 512, 10.0
 _SHORTEST_CARRIER_SECONDS = 0.05
 _FEWEST_PERIODS = 14
+_STEADY_CLOCK = 2e-3  # the relative error of a symbol rate
 _BINS = 128
 _SHARE_IN_TONES = 0.3
 
@@ -52,8 +53,9 @@ def doubts(
     seconds, is_wide = bursts.lengths / sample_rate, readings.families == Family.WIDE
     is_noise, holds_tones = np.zeros((2, len(bursts)), bool)
     is_noise[is_wide] = is_featureless(bursts[is_wide], readings[is_wide])
+    rate = COLUMN[SYMBOL_RATE.name]
     # So few pulses may all be of the longer bit, and then misstate the clock.
-    periods = seconds * readings.values[:, COLUMN[SYMBOL_RATE.name]]
+    periods = seconds * readings.values[:, rate]
     is_piece = (readings.families == Family.OOK) & (periods < _FEWEST_PERIODS)
     if (unclear := is_wide | is_piece).any():
         holds_tones[unclear] = _holds_enrolled_tones(
@@ -63,8 +65,12 @@ def doubts(
     shortest = np.where(is_wide, min(limits, default=_SHORTEST), min([_SHORTEST, *limits]))
     is_keyed = np.isin(readings.families, [Family.OOK, Family.FSK])
     is_weak = bursts.records["snr_db"] < _WEAK_DB
+    # A wandering DC keeps no clock.
+    clock_error = np.sqrt(readings.variances[:, rate]) / readings.values[:, rate]
+    keeps_time = (periods >= _FEWEST_PERIODS) & (clock_error < _STEADY_CLOCK)
+    is_dc = _is_at_dc(bursts, sample_rate) & (~is_keyed | (is_weak & ~keeps_time))
     return {
-        "noise": is_noise | (_is_at_dc(bursts, sample_rate) & (~is_keyed | is_weak)),
+        "noise": is_noise | is_dc,
         "short": is_lone_pulse | (is_piece & holds_tones) | (bursts.lengths < shortest),
         "weak": is_wide & is_weak,
         "unfamiliar": is_wide & holds_tones,

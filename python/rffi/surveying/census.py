@@ -7,12 +7,11 @@ from collections.abc import Iterator
 import numpy as np
 
 from ..fingerprint.heard import places_by
-from ..fingerprint.readings import wrapped
-from ..fingerprint.robust import deviation
 from ..fingerprint.sorting import FEWEST_BURSTS
 from ..fingerprint.traits import Tuning
 from .grouping import transmitters_among
 from .kinds import Reader
+from .listing import listed
 from .priors import TraitSet
 from .receiver_move import Witnesses
 from .sightings import UNLISTED, are_crowded, are_first
@@ -21,11 +20,6 @@ MOST_ROWS = 500
 # Bursts of each transmitter: those that are grouped again at each review, and the earlier ones.
 _MOST_RECENT, _MOST_PAST = 128, 256
 _MOST_UNLISTED = 256  # of each kind
-_LEAST_CLEAR = 0.25  # the share of a row's bursts that must have met no other
-_GARBLED_PPM = 2.0  # Wide signals come from crystals. Collisions scatter further than this.
-# A transmitter has at least this many times the bursts of its own side signals, in this many
-# episodes or more, and is this close to them in level.
-_MAIN_RATIO, _FEWEST_EPISODES, _SIDE_DB = 3, 3, 10.0
 
 
 class Census:
@@ -110,10 +104,7 @@ class Census:
         is_settled = np.zeros(len(sightings), bool)
         is_settled[firsts] = (old_numbers != UNLISTED) & (old_numbers <= self._last_settled)
         groups = transmitters_among(sightings, own, is_settled)
-        groups = [
-            g for g in groups if is_settled[g].any() or self._is_listed(sightings[g], own, reader)
-        ]
-        groups = _with_side_signals(groups, sightings, is_settled, self._tuning)
+        groups = listed(groups, sightings, is_settled, reader, self._tuning)
         votes = Counter(
             (number, place)
             for place, group in enumerate(groups)
@@ -132,15 +123,6 @@ class Census:
             self._give_up(given_up, number)
         self._give_up([*{*sightings["number"].tolist()} - {*heirs, UNLISTED}], UNLISTED)
         return numbers
-
-    def _is_listed(self, sightings: np.ndarray, own: TraitSet, reader: Reader) -> bool:
-        # What a collision leaves of a burst can look like another kind of signal.
-        clear = sightings["packets"][~sightings["is_crowded"]]
-        if clear.sum() < FEWEST_BURSTS or len(clear) < _LEAST_CLEAR * len(sightings):
-            return False
-        steps = wrapped(np.diff(sightings["values"][:, 0]), own.period)
-        is_steady = deviation(steps) < self._tuning.hertz(_GARBLED_PPM)
-        return reader.family != "wide" or bool(is_steady)
 
     def _new_number(self) -> int:
         self.last_number += 1
@@ -193,28 +175,3 @@ def _thinned(sightings: np.ndarray) -> np.ndarray:
     for count in "bursts", "transmissions":
         kept[count] = np.add.reduceat(sightings[count], firsts)
     return kept
-
-
-def _with_side_signals(
-    groups: list[np.ndarray], sightings: np.ndarray, is_settled: np.ndarray, tuning: Tuning
-) -> list[np.ndarray]:
-    """A few bursts that come only within another's transmissions, and in its band, are no row.
-
-    They are that transmitter's trailers, its second protocol, or pieces that were misread.
-    """
-    episodes = [{*sightings["episode"][group].tolist()} for group in groups]
-    centre, width, level = (
-        np.array([np.median(sightings[field][group]) for group in groups])
-        for field in ("burst_freq", "bandwidth", "power_db")
-    )
-    sizes = np.array([len(group) for group in groups])
-
-    def is_side_signal(n: int) -> bool:
-        is_main = (sizes >= _MAIN_RATIO * sizes[n]) & (np.abs(level - level[n]) < _SIDE_DB)
-        is_main &= np.abs(centre - centre[n]) < np.maximum(width, width[n]) / 2
-        return not is_settled[groups[n]].any() and any(
-            len(episodes[main]) >= _FEWEST_EPISODES and episodes[n] <= episodes[main]
-            for main in np.flatnonzero(is_main)
-        )
-
-    return [group for n, group in enumerate(groups) if not is_side_signal(n)]

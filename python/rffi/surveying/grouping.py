@@ -32,7 +32,7 @@ class _Node(NamedTuple):
 def transmitters_among(
     sightings: np.ndarray, own: TraitSet, is_settled: np.ndarray
 ) -> list[np.ndarray]:
-    """The places of each one's bursts. Tracks with bursts that are settled are kept apart."""
+    """The places of each one's bursts. No two settled bursts end up together."""
     evidence = Evidence(sightings, own)
     tracks = [
         piece
@@ -73,7 +73,7 @@ def transmitters_among(
             # Those whose neighbours were all taken by others have new ones now.
             for name in nodes:
                 offer(name)
-    return [places for node in nodes.values() for places in node.parts]
+    return sorted((own for node in nodes.values() for own in node.parts), key=lambda own: own[0])
 
 
 def _pieces(places: np.ndarray, sightings: np.ndarray) -> list[np.ndarray]:

@@ -22,7 +22,7 @@ Reader = KeyedFamily | ChirpReader | CarrierReader
 _MOST_KINDS = 64
 # Like bursts that a reader is fitted to: at once, and when no more can be waited for.
 _ENOUGH, _FEWEST = 32, {Family.CHIRP: 3, Family.WIDE: 8}
-_MOST_WAITING, _MOST_WAITING_SAMPLES = 256, 1 << 23
+_MOST_WAITING, _MOST_WAITING_SAMPLES = 256, 1 << 22
 _LEAST_SOUND = 0.6  # the share of those bursts that the reader must then be able to read
 
 
@@ -63,9 +63,9 @@ class Kinds:
             batch.bursts.ends > batch.bursts.starts + 1
         )
         if is_left.any() and len(self.readers) < _MOST_KINDS:
-            self._hold(batch.only(is_left), readings[is_left])
-            if self._untried >= _ENOUGH:
-                yield from self.fit_readers(is_patient=True)
+            is_full = self._hold(batch.only(is_left), readings[is_left])
+            if is_full or self._untried >= _ENOUGH:
+                yield from self.fit_readers(is_patient=not is_full)
 
     def fit_readers(self, is_patient: bool = False) -> Iterator[Batch]:
         """Make kinds of the waiting bursts, and yield those that can then be read."""
@@ -84,6 +84,7 @@ class Kinds:
                 yield from self._read_as([len(self.readers) - 1], batch, heard.readings, is_left)
             elif len(rows) >= _ENOUGH:
                 is_left[rows] = False
+        is_left[is_left] = _shares_of_room(batch.bursts[is_left]) <= 1 / 2
         self._waiting, self._signatures = batch.only(is_left), self._signatures[is_left]
 
     def _read_as(
@@ -101,13 +102,12 @@ class Kinds:
                 if (is_sound := read.is_sound & np.isfinite(read.values[:, 0])).any():
                     yield Batch(bursts, sightings).only(is_sound)
 
-    def _hold(self, batch: Batch, readings: Readings) -> None:
+    def _hold(self, batch: Batch, readings: Readings) -> bool:
+        """Returns whether there is no room for more."""
         self._untried += len(batch.sightings)
-        signatures = np.vstack([self._signatures, signatures_of(batch.bursts, readings)])
-        batch = (self._waiting or batch.only(np.zeros(0, int))) + batch
-        later = np.cumsum(batch.bursts.lengths[::-1])[:_MOST_WAITING]
-        kept = np.arange(len(signatures))[-np.sum(later <= _MOST_WAITING_SAMPLES) :]
-        self._waiting, self._signatures = batch.only(kept), signatures[kept]
+        self._signatures = np.vstack([self._signatures, signatures_of(batch.bursts, readings)])
+        self._waiting = (self._waiting or batch.only(np.zeros(0, int))) + batch
+        return bool(_shares_of_room(self._waiting.bursts)[0] > 1)
 
     def _fitted(self, heard: Heard) -> Reader | None:
         """Sweeps that are not made of LoRa's symbols, and garbled bursts, make no kind."""
@@ -115,3 +115,9 @@ class Kinds:
         reader = (ChirpReader if is_chirp else CarrierReader).fit(heard)
         read = reader.read(heard.bursts, heard.readings, self.tuning.sample_rate)
         return reader if read.is_sound.mean() >= _LEAST_SOUND else None
+
+
+def _shares_of_room(waiting: Bursts) -> np.ndarray:
+    """What each burst takes, together with all later ones."""
+    shares = np.maximum(waiting.lengths / _MOST_WAITING_SAMPLES, 1 / _MOST_WAITING)
+    return shares[::-1].cumsum()[::-1]

@@ -1,0 +1,77 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""Which groups of bursts are transmitters, and which are what collisions and noise leave."""
+
+import numpy as np
+
+from ..fingerprint.readings import wrapped
+from ..fingerprint.robust import deviation
+from ..fingerprint.sorting import FEWEST_BURSTS
+from ..fingerprint.traits import Tuning
+from .kinds import Reader
+from .sightings import UNLISTED, are_first
+
+_LEAST_CLEAR = 0.25  # the share of a row's bursts that must have met no other
+_LEAST_SHARE = 0.02  # of all bursts while it was heard, if its own neither repeat nor agree
+_GARBLED_PPM = 2.0  # Wide signals come from crystals. Collisions scatter further than this.
+# A transmitter has at least this many times the bursts of its own side signals, in this many
+# episodes or more, and is this close to them in level.
+_MAIN_RATIO, _FEWEST_EPISODES, _SIDE_DB = 3, 3, 10.0
+
+
+def listed(
+    groups: list[np.ndarray],
+    sightings: np.ndarray,
+    is_settled: np.ndarray,
+    reader: Reader,
+    tuning: Tuning,
+) -> list[np.ndarray]:
+    """Each group has the places of some `sightings`. One with a settled burst is always listed."""
+    groups = [g for g in groups if is_settled[g].any() or _is_sound(sightings[g], reader, tuning)]
+    are_beside = _are_side_signals([sightings[group] for group in groups])
+    pairs = zip(groups, are_beside, strict=True)
+    return [group for group, is_beside in pairs if is_settled[group].any() or not is_beside]
+
+
+def _is_sound(sightings: np.ndarray, reader: Reader, tuning: Tuning) -> bool:
+    # What a collision leaves of a burst can look like another kind of signal.
+    clear = sightings[~sightings["is_crowded"]]
+    if clear["packets"].sum() < FEWEST_BURSTS or len(clear) < _LEAST_CLEAR * len(sightings):
+        return False
+    if reader.family == "wide":
+        steps = wrapped(np.diff(clear["values"][:, 0]), reader.carrier_period(tuning.sample_rate))
+        if deviation(steps) > tuning.hertz(_GARBLED_PPM):
+            return False
+    # Among thousands of bursts, a few are always misread in some like way.
+    by_track, by_transmission = (
+        np.unique(clear["track"], return_inverse=True)[1],
+        are_first(clear).cumsum(),
+    )
+    agreeing = max(
+        np.bincount(each, clear["packets"]).max() for each in (by_track, by_transmission)
+    )
+    share = len(clear) / (np.ptp(clear["serial"]) + 1)
+    has_row = np.mean(sightings["number"] != UNLISTED) > 0.5
+    return bool(has_row or agreeing >= FEWEST_BURSTS or share >= _LEAST_SHARE)
+
+
+def _are_side_signals(groups: list[np.ndarray]) -> list[bool]:
+    """A few bursts that come only within another's transmissions, and in its band, are no row.
+
+    They are that transmitter's trailers, its second protocol, or pieces that were misread.
+    """
+    episodes = [{*group["episode"].tolist()} for group in groups]
+    centre, width, level = (
+        np.array([np.median(group[field]) for group in groups])
+        for field in ("burst_freq", "bandwidth", "power_db")
+    )
+    sizes = np.array([len(group) for group in groups])
+
+    def is_side_signal(n: int) -> bool:
+        is_main = (sizes >= _MAIN_RATIO * sizes[n]) & (np.abs(level - level[n]) < _SIDE_DB)
+        is_main &= np.abs(centre - centre[n]) < np.maximum(width, width[n]) / 2
+        return any(
+            len(episodes[main]) >= _FEWEST_EPISODES and episodes[n] <= episodes[main]
+            for main in np.flatnonzero(is_main)
+        )
+
+    return [*map(is_side_signal, range(len(groups)))]
