@@ -6,7 +6,6 @@ import re
 import shlex
 import shutil
 import signal
-import subprocess
 import sys
 from pathlib import Path
 
@@ -44,6 +43,7 @@ def files(tmp_path_factory):
     model = training.train(training.collect_bursts(rffi.find_recordings(folder / "monday")))
     for name in "door.onnx", "home.onnx":
         model.save(folder / name)
+    rffi.survey(folder / "monday", folder / "air")
 
     packets = []
     for number in 1, 2:
@@ -84,8 +84,6 @@ def test_a_pages_examples_run_and_its_links_lead_somewhere(page, files, tmp_path
             if line.startswith("./run rffi "):
                 arguments = shlex.split(line, comments=True)[2:]
                 run_rffi(arguments + ["--help"] * bool(NOT_RUN.search(line)), monkeypatch)
-            elif line.startswith("mv "):
-                subprocess.run(line, shell=True, check=True)
 
     for name, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", text):
         target = page.parent / name if name else page

@@ -114,6 +114,19 @@ def test_a_later_survey_keeps_the_numbers_though_the_receiver_has_moved(surveyed
     assert [(each.run, len(each.captures)) for each in own] == [("run-1", 12), ("run-2", 8)]
 
 
+def test_a_survey_does_not_hear_its_own_saved_bursts(surveyed, tmp_path):
+    shutil.copytree(surveyed[0].parent, tmp_path, dirs_exist_ok=True)
+    assert len(rffi.survey(tmp_path, tmp_path / "survey").bursts) == 48
+
+
+def test_a_quiet_beginning_does_not_cost_a_folder_the_finder(tmp_path):
+    rffi.survey(write(tmp_path / NAME, noise(100_000)), tmp_path / "survey")
+    times = np.arange(len(x := by_turns([2], 6, scene=HOME))) / RATE
+    together = sum(x * np.exp(2j * np.pi * hertz * times) for hertz in (-70e3, 50e3))
+    found = rffi.survey(write(tmp_path / NAME, together), tmp_path / "survey").bursts
+    assert max(line["burst_freq"] for line in found) > FREQUENCY + 40e3
+
+
 def test_the_folders_are_valid_sigmf_that_train_as_they_are(surveyed, tmp_path):
     folder, rows = surveyed
     recordings = rffi.find_recordings(folder)

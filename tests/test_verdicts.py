@@ -44,6 +44,7 @@ def test_a_message_is_a_pdu_with_the_documented_keys(model):
         "nearest": "device-1",
         "score": pytest.approx(scores[0]),
         "threshold": model.card.rule.threshold,
+        "family": "wide",
         "kind": "wide-1",
         "traits": verdict["traits"]
         | {"carrier_offset": pytest.approx(2450 * SCENE.device(1).oscillator_ppm, abs=1200)},

@@ -9,6 +9,7 @@ from typing import Annotated
 
 from rich.console import Group
 from rich.live import Live
+from rich.spinner import Spinner
 from typer import Argument, Option
 
 from .. import live, surveying
@@ -30,7 +31,7 @@ _OTHER_LINES = 7  # of the live table, beside its rows
 @with_reading_options
 def survey(
     paths: Annotated[
-        list[Path] | None, Argument(metavar="[PATH]...", help="Recordings, or folders of them.")
+        list[Path] | None, Argument(metavar="PATH", help="Recordings, or folders of them.")
     ] = None,
     spec: Annotated[str | None, options.SOURCE] = None,
     output: Annotated[
@@ -85,7 +86,9 @@ def survey(
     console = notes if as_json else results
     with (
         stopping_as_on_ctrl_c(),
-        Live(console=console, transient=True, auto_refresh=False, redirect_stdout=False) as screen,
+        Live(
+            Spinner("dots", "Listening"), console=console, transient=True, redirect_stdout=False
+        ) as screen,
     ):
         findings = surveying.survey(
             source,

@@ -25,6 +25,7 @@ def choose_finder_rate(
     """The lowest recording's rate, halved as often as the widest device allows, down to `lowest`.
 
     It is None if the signals fill their band, unless the caller would `insist` on the finder.
+    Where no signal is found, it is any `lowest`.
     """
     by_device = defaultdict(list)
     for recording in recordings:
@@ -48,7 +49,7 @@ def choose_finder_rate(
                 [*by_device.values()][np.nanargmax(widths)][0].path, np.nanmax(widths), rate
             )
         if (lower := max(lower, lowest)) == rate:
-            return chosen or (whole if insist else None)
+            return chosen or lowest or (whole if insist else None)
         rate = lower
 
 

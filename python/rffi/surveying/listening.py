@@ -9,6 +9,7 @@ from collections.abc import Callable, Sequence
 from contextlib import ExitStack, closing, suppress
 from dataclasses import dataclass, field
 from itertools import zip_longest
+from pathlib import Path
 
 from ..blocks.burst_reader import burst_reader
 from ..blocks.running import Runner
@@ -76,7 +77,7 @@ def survey(
     if model and not isinstance(model.card.rule, FingerprintRule):
         raise SettingError(f"{model.name}: a survey needs a model of the default method")
     is_paced = isinstance(source, Source)
-    stream = source if isinstance(source, Source) else _replay_of(source)
+    stream = source if isinstance(source, Source) else _replay_of(source, folder)
     recordings: Sequence[Recording] = getattr(stream.blocks[0], "recordings", ())
 
     with ExitStack() as stack:
@@ -169,13 +170,17 @@ class _Listener:
         return findings
 
 
-def _replay_of(given: Sequence[Recording] | Paths) -> Source:
+def _replay_of(given: Sequence[Recording] | Paths, folder: str | os.PathLike | None) -> Source:
+    """Without the bursts that the survey has saved, whose folder may lie among the recordings."""
     items = [given] if isinstance(given, str | os.PathLike) else [*given]
     recordings = [each for each in items if isinstance(each, Recording)]
     if paths := [each for each in items if not isinstance(each, Recording)]:
         recordings += find_recordings(paths, labels=NO_LABELS)
+    if folder is not None:
+        own = Path(folder).expanduser().resolve()
+        recordings = [r for r in recordings if not (r.cut_from and own in r.path.resolve().parents)]
     if not recordings:
-        raise RecordingError("there are no recordings to survey")
+        raise RecordingError("there are no recordings to survey, beside those that it has saved")
     return Source.replaying("the recordings", recordings)
 
 

@@ -37,11 +37,12 @@ class Setup(Struct, frozen=True):
         cls, band: BandTuning, bandwidth: float | None, channels: tuple[float, ...]
     ) -> "Setup":
         """A stream cannot be tried out first, so its frequency says what to expect."""
+        whole = band.sample_rate
         if not bandwidth and _is_sub_gigahertz(band):
             bandwidth = _USUAL_BANDWIDTH
-        elif not channels and (bandwidth or math.inf) >= band.sample_rate:
+        elif not channels and (bandwidth or whole) >= whole:
             return cls(band, Windowing())
-        rate = Windowing.finder_rate_for(bandwidth or band.sample_rate, band.sample_rate)
+        rate = Windowing.finder_rate_for(min(bandwidth or whole, whole), whole)
         return cls(band, Windowing(finder_rate=rate), channels)
 
     @classmethod
