@@ -39,9 +39,10 @@ def surveyed(carriers, repeats=3, at_once=10**6):
 def test_the_evidence_of_a_second_reading_is_a_mixture_of_students_t():
     sizes, prior = 5 * 4.0 ** np.arange(-3, 3), np.array([0.1, 0.2, 0.3, 0.2, 0.15, 0.05])
     values, errors = np.array([[100], [np.nan], [112]]), np.array([[4], [0], [9]])
-    walks, days = np.array([1, 1, 0.5]), np.array([1, 0, 0.25])
+    walks, days = np.array([1, 1, 1]), np.array([1, 0, 0.25])
     [found] = log_evidences(values, errors, walks, days, [5], [3], [prior.tolist()])
-    variances = 1.5 * sizes[:, None] ** 2 + 2 * sizes**2 + 4 + 9 + 2 * 0.25 * 3**2
+    walk = 2 * sizes[:, None] ** 2 + np.minimum.outer(sizes, sizes) ** 2 / 8
+    variances = walk + 2 * sizes**2 + 4 + 9 + 2 * 0.25 * 3**2
     expected = prior @ stats.t.pdf(12, 5, scale=np.sqrt(variances)) @ prior
     assert found == pytest.approx(np.log(expected), abs=1e-3)
 

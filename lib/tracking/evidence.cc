@@ -18,7 +18,7 @@ using by_model = std::array<float, models>;
 
 //! A Kalman filter for each pair of s and w. Means count from the latest reading.
 struct filter_bank {
-    by_model prior, walk, scatter;
+    by_model prior, walk, creep, scatter;
     by_model weight, mean, variance;
     float mixed_mean = 0, mixed_variance = 0; //!< over all models
 };
@@ -34,7 +34,8 @@ update(filter_bank& bank, float step, float error, float walk, float drift, floa
         const float weight = (1 - redrawn) * bank.weight[k] + entering;
         const float share = entering / weight, pull = bank.mixed_mean - bank.mean[k];
         const float doubt = (1 - share) * (bank.variance[k] + share * pull * pull) +
-                            share * bank.mixed_variance + walk * bank.walk[k] + drift;
+                            share * bank.mixed_variance + walk * bank.walk[k] +
+                            bank.creep[k] + drift;
         const float gap = step - bank.mean[k] - share * pull;
         const float precision = 1 / (doubt + bank.scatter[k] + error);
         const float tail = 1 + gap * gap * precision / 5, kept = 1 - doubt * precision;
@@ -70,6 +71,7 @@ double log_evidence(const trait_reading* readings,
         bank.weight[k] = bank.prior[k] = prior[s] * prior[w];
         bank.walk[k] = scatter_sizes[s] * scatter_sizes[s];
         bank.scatter[k] = scatter_sizes[w] * scatter_sizes[w];
+        bank.creep[k] = std::min(bank.walk[k], bank.scatter[k]) / 8;
         bank.mean[k] = 0;
         bank.variance[k] = bank.scatter[k] + last->variance;
     }

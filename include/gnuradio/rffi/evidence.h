@@ -15,7 +15,7 @@ inline constexpr std::array<float, 6> scatter_sizes{ 1. / 64, 1. / 16, 1. / 4, 1
 struct trait_reading {
     double value;    //!< NaN if it was not read
     double variance; //!< of the measuring error
-    double walk;     //!< how many transmissions' worth of walking lie before it
+    double walk;     //!< 1 if it begins a transmission, and 0 if it is a repeat
     double drift;    //!< the variance that it is known to have gained meanwhile
 };
 
@@ -24,7 +24,7 @@ struct trait_reading {
  *
  * It is a local-level model, in which the true value m walks and each burst scatters:
  *
- *     m[i] = m[i - 1] + N(0, walk[i] s^2 + drift[i]),
+ *     m[i] = m[i - 1] + N(0, walk[i] s^2 + min(s, w)^2 / 8 + drift[i]),
  *     value[i] = m[i] + t(0, w^2 + variance[i]).
  *
  * Units of one model differ tenfold in s and w. So each is one of the `scatter_sizes`,

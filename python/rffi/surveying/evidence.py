@@ -19,7 +19,6 @@ from ..fingerprint.traits import NO_PERIOD
 from ..rffi_python import log_evidences
 from .priors import SPREADS, Prior, TraitSet
 
-_REPEAT_WALK = 1 / 16  # of the walk from one transmission to the next
 _COINCIDENCE = 5.0  # -log of the chance that another transmitter sends during a transmission
 # Two transmitters in one row do more harm than one in two rows. So groups that each have so many
 # transmissions are joined only at these log odds.
@@ -88,7 +87,7 @@ class Evidence:
         priors, (wander, drift) = own.priors(means, usual / counts), own.wander_and_drift(means)
 
         walks, days = np.ones((2, len(places)))
-        walks[1:][is_repeat] = _REPEAT_WALK
+        walks[1:] = ~is_repeat
         before, after = places[:-1], places[1:]
         passed = np.minimum(np.abs(self._days[after] - self._days[before]), 1)
         days[1:] = np.maximum(passed, self._runs[after] != self._runs[before])
