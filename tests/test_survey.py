@@ -7,6 +7,7 @@ import shutil
 from collections import Counter
 from dataclasses import replace
 from html.parser import HTMLParser
+from itertools import islice
 
 import numpy as np
 import pytest
@@ -17,7 +18,7 @@ from gnuradio import rffi
 from gnuradio.rffi import simulation, training
 from gnuradio.rffi.surveying.folder import SurveyFolder
 from radio import on_air
-from signals import SCENE, by_turns, noise, write
+from signals import SCENE, by_turns, first_day, noise, write
 
 RATE, FREQUENCY = 250e3, 433.92e6
 # Devices 1, 3 and 5 send FSK, and 2 and 4 OOK.
@@ -122,9 +123,25 @@ def test_a_survey_does_not_hear_its_own_saved_bursts(surveyed, tmp_path):
 def test_a_quiet_beginning_does_not_cost_a_folder_the_finder(tmp_path):
     rffi.survey(write(tmp_path / NAME, noise(100_000)), tmp_path / "survey")
     times = np.arange(len(x := by_turns([2], 6, scene=HOME))) / RATE
-    together = sum(x * np.exp(2j * np.pi * hertz * times) for hertz in (-70e3, 50e3))
-    found = rffi.survey(write(tmp_path / NAME, together), tmp_path / "survey").bursts
-    assert max(line["burst_freq"] for line in found) > FREQUENCY + 40e3
+    low, high = (x * np.exp(2j * np.pi * hertz * times) for hertz in (-70e3, 60e3))
+    together = np.pad(low, (0, 3000)) + np.pad(high, (3000, 0))
+    rows = rffi.survey(write(tmp_path / NAME, together), tmp_path / "survey").transmitters
+    assert len(rows) == 2
+    assert abs(rows[0].frequency - rows[1].frequency) == pytest.approx(130e3, abs=100)
+
+
+def test_a_trailer_is_no_row_but_a_rare_transmitter_on_the_same_carrier_is(tmp_path):
+    def bursts(waveform, device):
+        stretches = replace(HOME, waveform=waveform).receive(device, 1)
+        return (np.append(gap, x) for (gap, _), (x, _) in zip(stretches, stretches, strict=False))
+
+    main, trailers, rare = bursts("fsk", 1), bursts("gfsk", 1), bursts("fsk", 3)
+    parts, expected = [], []
+    for _ in range(4):
+        parts += [*islice(main, 4), next(trailers), noise(70_000), next(rare), noise(99_000)]
+        expected += [1, 1, 1, 1, None, 2]
+    findings = rffi.survey(write(tmp_path / NAME, np.concatenate(parts)))
+    assert column(findings.bursts, "transmitter") == expected
 
 
 def test_the_folders_are_valid_sigmf_that_train_as_they_are(surveyed, tmp_path):
@@ -186,8 +203,18 @@ def test_from_a_radio_to_one_alert_for_a_transmitter_that_joins_later(soapy_driv
     door, bell = (lines[n]["transmitter"] for n in (40, 41))
     mine = "--mine", f"{door}=door", "--mine", f"{bell}=bell"
     rffi_command("train", folder, *mine, "-o", model := tmp_path / "home.onnx")
-    neighbours = {f"neighbour-{lines[n]['transmitter']}" for n in (42, 43)}
-    assert {*rffi.Model.load(model).card.devices} == {"door", "bell", *neighbours}
+    senders = {"door": 1, "bell": 2} | {
+        f"neighbour-{lines[n]['transmitter']}": n - 39 for n in (42, 43)
+    }
+    assert {*rffi.Model.load(model).card.devices} == {*senders}
+    for name, number in senders.items():
+        write(tmp_path / "labelled" / name / NAME, first_day(number, 12, HOME))
+    tested = rffi.find_recordings(write(tmp_path / NAME, by_turns([1, 2, 3, 4], 25, scene=HOME)))
+    from_survey, from_labels = (
+        np.sum(np.array(column(rffi.identify(each, tested), "device")) == [*senders] * 25)
+        for each in (model, trained(rffi.find_recordings(tmp_path / "labelled")))
+    )
+    assert from_survey >= max(from_labels - 3, 90)
 
     later = by_turns([1, 2, 3, 4], 6, scene=HOME), by_turns([1, 2, 5], 14, scene=HOME)
     result = stopped_command(

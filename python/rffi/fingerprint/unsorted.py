@@ -46,7 +46,11 @@ def wide_signatures(bursts: Bursts, readings: Readings) -> np.ndarray:
 
 
 def doubts(
-    bursts: Bursts, readings: Readings, kinds: list[Kind], sample_rate: float
+    bursts: Bursts,
+    readings: Readings,
+    kinds: list[Kind],
+    sample_rate: float,
+    fewest_samples: int = _SHORTEST,
 ) -> dict[str, np.ndarray]:
     """Why each of these bursts, of no enrolled kind, may be no stranger's."""
     limits = [kind.reader.min_samples for kind in kinds if isinstance(kind.reader, TemplateReader)]
@@ -62,7 +66,9 @@ def doubts(
             bursts[unclear], readings.origins[unclear], kinds, sample_rate
         )
     is_lone_pulse = readings.modulations["is_bare_carrier"] & (seconds < _SHORTEST_CARRIER_SECONDS)
-    shortest = np.where(is_wide, min(limits, default=_SHORTEST), min([_SHORTEST, *limits]))
+    shortest = np.where(
+        is_wide, min(limits, default=fewest_samples), min([fewest_samples, *limits])
+    )
     is_keyed = np.isin(readings.families, [Family.OOK, Family.FSK])
     is_weak = bursts.records["snr_db"] < _WEAK_DB
     # A wandering DC keeps no clock.

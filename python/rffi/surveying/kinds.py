@@ -20,6 +20,7 @@ from ..fingerprint.traits import Tuning
 Reader = KeyedFamily | ChirpReader | CarrierReader
 
 _MOST_KINDS = 64
+_SHORTEST = 256  # samples; a burst with no like others is not listed anyway
 # Like bursts that a reader is fitted to: at once, and when no more can be waited for.
 _ENOUGH, _FEWEST = 32, {Family.CHIRP: 3, Family.WIDE: 8}
 _MOST_WAITING, _MOST_WAITING_SAMPLES = 256, 1 << 22
@@ -54,7 +55,7 @@ class Kinds:
         """Yield the bursts that could be read, with their kinds and traits filled in."""
         readings = Readings.of(batch.bursts, self.tuning)
         batch.sightings["packets"] = readings.modulations["packets"]
-        doubts = unsorted.doubts(batch.bursts, readings, [], self.tuning.sample_rate)
+        doubts = unsorted.doubts(batch.bursts, readings, [], self.tuning.sample_rate, _SHORTEST)
         is_carrier, records = readings.modulations["is_bare_carrier"], batch.bursts.records
         is_faulty = ~np.isfinite(records["power_db"]) | (records["retuning"] > 0)
         is_left = ~np.any([*doubts.values(), is_carrier, is_faulty], axis=0)

@@ -25,7 +25,7 @@ from ..recordings import Paths, Recording, find_recordings
 from ..recordings.labels.assigning import NO_LABELS
 from ..recordings.recording import BandTuning
 from ..training.settings import Settings
-from ..tuning import why_rate_falls_short
+from ..tuning import rate_suffices, why_rate_falls_short
 from .folder import State, SurveyFolder, stored_state
 from .ledger import BurstLines
 from .page import write_page
@@ -208,7 +208,10 @@ def _require_rates(
         source.name: source.sample_rate
     }
     for name, own in rates.items():
-        if problem := why_rate_falls_short(own, rate, "the survey"):
-            raise RecordingError(f"{name}: its {problem}")
+        if not rate_suffices(own, rate):
+            raise RecordingError(
+                f"{name}: its sample rate is {own:.12g}, but the survey reads bursts at "
+                f"{rate:.12g}; give it a survey of its own, in a new folder and with no model"
+            )
     if model and (problem := why_rate_falls_short(rate, model.card.reading_rate, model.name)):
         raise SettingError(f"the survey's {problem}")
