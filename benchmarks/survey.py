@@ -1,14 +1,15 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 """How well a survey groups bursts by transmitter, and how fast.
 
-Usage: survey.py DATA_FOLDER [real] [simulated] [models] [speed] [FIRST_SEED]
+Usage: survey.py DATA_FOLDER [real] [simulated] [models] [saving] [speed] [FIRST_SEED]
 
-Precision and recall are over pairs of transmissions. A real transmission is a file, and its row is
-the one with most of its bursts' samples. One that is in no row counts against the recall.
+Precision and recall are over pairs of transmissions. A real transmission is what one device sent in
+one file, and its row is the one with most of its samples. One in no row counts against the recall.
 """
 
 import csv
 import logging
+import os
 import subprocess
 import sys
 import tempfile
@@ -63,7 +64,7 @@ def hidden(recordings: list[Recording]) -> Iterator[Path]:
     """Links in one folder, whose names give only the order."""
     with tempfile.TemporaryDirectory() as scratch:
         for place, each in enumerate(recordings):
-            Path(scratch, f"g{place:04}_433.92M_250k.cu8").symlink_to(each.path.absolute())
+            Path(scratch, f"g{place:05}_433.92M_250k.cu8").symlink_to(each.path.absolute())
         yield Path(scratch)
 
 
@@ -71,7 +72,7 @@ def rows_of_files(findings: Findings, recordings: list[Recording], data: Path) -
     """The VDO files hold neighbours too, and some hold two sensors, so packets.csv decides."""
     lines, packets, pairs = defaultdict(list), defaultdict(lambda: defaultdict(list)), Pairs()
     for line in findings.bursts:
-        lines[int(Path(line["file"]).name[1:5])].append(line)
+        lines[int(Path(line["file"]).name[1:6])].append(line)
     with (data / "tpms-vdo" / "packets.csv").open(newline="") as file:
         for row in csv.DictReader(file):
             if row["sensor"].startswith("sensor"):
@@ -195,13 +196,29 @@ def models(data: Path) -> None:
     show_table(["Simulated, model from", *HEADINGS], [[k, *cells(v)] for k, v in results.items()])
 
 
-def command_seconds(*arguments: object) -> float:
-    def once() -> float:
-        began = time.perf_counter()
-        subprocess.run(["rffi", *map(str, arguments)], check=True, capture_output=True)
-        return time.perf_counter() - began
+def cost(*arguments: object) -> tuple[float, float]:
+    """The command's seconds, and its peak memory in MB."""
+    began, quiet = time.perf_counter(), subprocess.DEVNULL
+    with subprocess.Popen(["rffi", *map(str, arguments)], stdout=quiet, stderr=quiet) as process:
+        _, status, usage = os.wait4(process.pid, 0)
+    if status:
+        sys.exit(f"rffi {arguments[0]} failed")
+    return time.perf_counter() - began, usage.ru_maxrss / 1e3
 
-    return min(once() for _ in range(3))
+
+def command_seconds(*arguments: object) -> float:
+    return min(cost(*arguments)[0] for _ in range(2))
+
+
+def saving(data: Path) -> None:
+    """With -o. Its memory must level off, and its folder must stay under the limits."""
+    rows = []
+    for times in 1, 10, 40:
+        with hidden(times * dealt(real_devices(data))) as air, tempfile.TemporaryDirectory() as out:
+            figures = cost("survey", air, "-o", out)
+            saved = sum(each.stat().st_size for each in Path(out).rglob("*")) / 1e6
+        rows.append([times, *(f"{each:.1f}" for each in (*figures, saved))])
+    show_table(["Times the real files", "Seconds", "Peak MB", "Saved MB"], rows)
 
 
 def speed(data: Path) -> None:
@@ -228,7 +245,7 @@ def speed(data: Path) -> None:
             short, long = (output / name / size for size in ("short", "long"))
             for folder, bursts in (short, 2000), (long, 20_000):
                 simulate(folder, replace(scene, bursts=bursts // scene.devices))
-            compare(name, rffi.find_recordings(short), short, long)
+            compare(scene.waveform, rffi.find_recordings(short), short, long)
     headings = "Seconds", "Ten times as many", "Growth", "Speed over identify's", "With ten times"
     show_table(["Bursts", *headings], rows)
 
@@ -237,6 +254,6 @@ if __name__ == "__main__":
     if len(sys.argv) < 2:
         sys.exit(__doc__)
     logging.basicConfig(level=logging.ERROR)
-    for experiment in real, simulated, models, speed:
+    for experiment in real, simulated, models, saving, speed:
         if experiment.__name__ in sys.argv[2:] or len(sys.argv) == 2:
             experiment(Path(sys.argv[1]))
