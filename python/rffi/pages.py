@@ -7,7 +7,7 @@ from typing import Any
 import jinja2
 
 from .files import atomically
-from .text import duration, printable
+from .text import printable
 
 
 def write_html(template: Path, path: Path, **content: Any) -> None:
@@ -17,9 +17,7 @@ def write_html(template: Path, path: Path, **content: Any) -> None:
         autoescape=True,
         undefined=jinja2.StrictUndefined,
     )
-    environment.filters.update(
-        text=printable, duration=duration, percent=lambda share: f"{share:.1%}"
-    )
+    environment.filters.update(text=printable, percent=lambda share: f"{share:.1%}")
     page = environment.get_template(template.name).render(content)
     with atomically(path) as scratch:
         scratch.write_text(page, encoding="utf-8")

@@ -21,7 +21,7 @@ from ..recordings.names import as_label
 from ..tuning import why_rate_falls_short
 from .classifier import MODEL_PORT, PORT
 from .judging import Judging
-from .message_sink import message_sink
+from .message_sink import ticking_sink
 
 log = logging.getLogger(__name__)
 
@@ -41,7 +41,7 @@ _DECODERS_KEYS = {
 }
 
 
-class pdu_identifier(message_sink):
+class pdu_identifier(ticking_sink):
     """Takes PDUs of complex samples on `pdus`, and sends each one's verdict with its metadata.
 
     A PDU with a `claim_key` entry is checked against that device. `malformed` counts the
@@ -84,6 +84,9 @@ class pdu_identifier(message_sink):
 
     def take_model(self, message: pmt.pmt_base) -> None:
         self._judging.swap.request_by(message)
+
+    def tick(self, message: pmt.pmt_base) -> None:
+        self._judging.tick()
 
     def take_pdu(self, message: pmt.pmt_base | None) -> None:
         batch, waiting = [], 0

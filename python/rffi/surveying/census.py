@@ -116,9 +116,8 @@ class Census:
             heirs |= dict.fromkeys(sightings["number"][group[is_settled[group]]].tolist(), place)
         numbers = np.full(len(sightings), UNLISTED)
         for place, group in enumerate(groups):
-            number, *given_up = sorted(n for n in heirs if heirs[n] == place) or [
-                self._new_number()
-            ]
+            inherited = sorted(number for number, heir in heirs.items() if heir == place)
+            number, *given_up = inherited or [self._new_number()]
             numbers[group] = number
             self._give_up(given_up, number)
         self._give_up([*{*sightings["number"].tolist()} - {*heirs, UNLISTED}], UNLISTED)

@@ -45,7 +45,6 @@ _SAVE_SECONDS = 5, 600  # The wait grows with the survey's age, to spare a memor
 class Findings:
     transmitters: list[Transmitter]
     unlisted: int  # bursts that were too few or too poor to group
-    seconds: float  # of listening
     # A dictionary for each burst that no earlier Findings had.
     bursts: BurstLines = field(repr=False)
 
@@ -66,7 +65,7 @@ def survey(
     transmitter's bursts and a page, and a later survey into it goes on with the same numbers. A
     `model` gives the names of enrolled devices. `bandwidth` is that of the widest signal, in Hz.
 
-    With `open_source`'s, `on_update` is called up to five times a second. Recordings' bursts are
+    With an open source, `on_update` is called up to five times a second. Recordings' bursts are
     all given at the end, with their final numbers.
     """
     for name, value in ("bandwidth", bandwidth), ("seconds", seconds):
@@ -149,7 +148,7 @@ class _Listener:
         rows = self._transmitters = self._transmitters or surveyor.transmitters()
         unlisted = surveyor.timeline.serial - sum(each.bursts for each in rows)
         lines = surveyor.ledger.take(self._files, surveyor.census.present_number)
-        return Findings(rows, unlisted, surveyor.timeline.seconds, lines)
+        return Findings(rows, unlisted, lines)
 
     def save(self) -> None:
         self._transmitters = None
@@ -204,10 +203,8 @@ def _require_rates(
     setup: Setup, source: Source, recordings: Sequence[Recording], model: Model | None
 ) -> None:
     rate = setup.tuning.sample_rate
-    rates = {str(each.path): each.stated_rate() for each in recordings} or {
-        source.name: source.sample_rate
-    }
-    for name, own in rates.items():
+    stated = [(str(each.path), each.stated_rate()) for each in recordings]
+    for name, own in stated or [(source.name, source.sample_rate)]:
         if not rate_suffices(own, rate):
             raise RecordingError(
                 f"{name}: its sample rate is {own:.12g}, but the survey reads bursts at "

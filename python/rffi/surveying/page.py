@@ -79,7 +79,6 @@ def write_page(surveyor: Surveyor, folder: SurveyFolder) -> None:
         rows=rows,
         headings=[*HEADINGS, *["Device"] * any(row.device for row in rows)],
         unlisted=surveyor.timeline.serial - sum(row.bursts for row in rows),
-        seconds=surveyor.timeline.seconds,
         colours=_COLOURS,
         marks=marks,
         labels=_spread_out(np.array([own[-1][1] for own in marks])),
