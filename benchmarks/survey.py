@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 """How well a survey groups bursts by transmitter, and how fast.
 
-Usage: survey.py DATA_FOLDER [real] [simulated] [models] [saving] [speed] [FIRST_SEED]
+Usage: survey.py DATA_FOLDER [real] [lora] [simulated] [models] [saving] [speed] [FIRST_SEED]
 
 Precision and recall are over pairs of transmissions. A real transmission is what one device sent in
 one file, and its row is the one with most of its samples. One in no row counts against the recall.
@@ -30,9 +30,9 @@ from gnuradio.rffi.simulation import Scene, simulate
 from gnuradio.rffi.surveying import Findings
 from household import halves, outcomes
 from real_drift import dealt
-from real_recordings import EDGE_TOLERANCE
+from real_recordings import EDGE_TOLERANCE, boards
 
-FIRST_SEED = int(sys.argv.pop()) if sys.argv[-1].isdigit() else 10
+FIRST_SEED = int(sys.argv.pop()) if sys.argv[-1].isdigit() else 15
 SEEDS = range(FIRST_SEED, FIRST_SEED + 5)
 MIXED = Scene("fsk,ook,lora,gfsk", 20, 1, 30, keying_flaws=True, overlap=0.2)
 # Like units share a channel, and so have only their flaws to tell them apart.
@@ -118,6 +118,18 @@ def real(data: Path) -> None:
             rows_of[sender].append(", ".join(f"{row}: {n}" for row, n in own.most_common()))
     show_table(["Files", "Precision", "Recall", "Rows", "Unlisted bursts"], figures)
     show_table(["Row: files", *orders], [[name, *own] for name, own in sorted(rows_of.items())])
+
+
+def lora(data: Path) -> None:
+    """Each file is one burst."""
+    recordings = dealt(boards(data, "cabled").values())
+    findings = rffi.survey(recordings)
+    senders = {str(each.path): each.device for each in recordings}
+    pairs = [(senders[line["file"]], line["transmitter"]) for line in findings.bursts]
+    shares = (f"{share:.3f}" for share in precision_and_recall(pairs))
+    show_table(
+        ["LoRa boards", "Precision", "Recall", "Rows"], [[6, *shares, len(findings.transmitters)]]
+    )
 
 
 def rows_of_marks(findings: Findings, folder: Path) -> Pairs:
@@ -254,6 +266,6 @@ if __name__ == "__main__":
     if len(sys.argv) < 2:
         sys.exit(__doc__)
     logging.basicConfig(level=logging.ERROR)
-    for experiment in real, simulated, models, saving, speed:
+    for experiment in real, lora, simulated, models, saving, speed:
         if experiment.__name__ in sys.argv[2:] or len(sys.argv) == 2:
             experiment(Path(sys.argv[1]))

@@ -62,6 +62,15 @@ def test_like_units_of_four_kinds_that_overlap_each_get_a_row(tmp_path):
     assert "Transmitters: 12." in result.stderr
 
 
+def test_what_collisions_leave_makes_no_row(tmp_path):
+    scene = simulation.Scene(
+        "fsk,ook,lora,gfsk", 20, 1, 30, keying_flaws=True, overlap=0.2, seed=101
+    )
+    simulation.simulate(tmp_path, scene)
+    families = Counter(row.family for row in rffi.survey(tmp_path).transmitters)
+    assert families == {"fsk": 10, "ook": 5, "chirp": 5}
+
+
 def test_wide_signals_are_told_apart_with_no_template(tmp_path):
     air = write(tmp_path / "air_2450M_5000k.cf32", by_turns([1, 2, 3, 4, 5], 12))
     findings = rffi.survey(air)

@@ -13,6 +13,7 @@ from .sightings import UNLISTED, are_first
 
 _LEAST_CLEAR = 0.25  # the share of a row's bursts that must have met no other
 _LEAST_SHARE = 0.02  # of all bursts while it was heard, if its own neither repeat nor agree
+_SHARP_PPM = 0.5  # Carriers that are read less well than this agree by chance.
 _GARBLED_PPM = 2.0  # Wide signals come from crystals. Collisions scatter further than this.
 # A transmitter has this many times the bursts of its own side signals, and this many transmissions.
 _MAIN_RATIO, _FEWEST_TRANSMISSIONS = 3, 3
@@ -43,13 +44,10 @@ def _is_sound(sightings: np.ndarray, reader: Reader, tuning: Tuning) -> bool:
         if deviation(steps) > tuning.hertz(_GARBLED_PPM):
             return False
     # Among thousands of bursts, a few are always misread in some like way.
-    by_track, by_transmission = (
-        np.unique(clear["track"], return_inverse=True)[1],
-        are_first(clear).cumsum(),
-    )
-    agreeing = max(
-        np.bincount(each, clear["packets"]).max() for each in (by_track, by_transmission)
-    )
+    is_sharp = clear["variances"][:, 0] < tuning.hertz(_SHARP_PPM) ** 2
+    in_a_track = np.bincount(np.unique(clear["track"], return_inverse=True)[1], is_sharp).max()
+    in_a_transmission = np.bincount(are_first(clear).cumsum(), clear["packets"]).max()
+    agreeing = max(in_a_track, in_a_transmission)
     share = len(clear) / (np.ptp(clear["serial"]) + 1)
     has_row = np.mean(sightings["number"] != UNLISTED) > 0.5
     return bool(has_row or agreeing >= FEWEST_BURSTS or share >= _LEAST_SHARE)
