@@ -61,6 +61,14 @@ def test_a_like_unit_that_takes_over_gets_a_row_of_its_own():
     assert numbers.tolist() == [1] * 45 + [2] * 45
 
 
+@pytest.mark.parametrize(("gap", "expected"), [(0, [1, 1]), (200, [1, 2])])
+def test_a_track_that_holds_two_transmitters_is_divided(gap, expected, monkeypatch):
+    monkeypatch.setattr(Tracks, "follow", lambda *_: None)  # All bursts stay in track 0.
+    senders = np.append(0, np.random.default_rng(1).integers(2, size=59))
+    numbers, _ = surveyed(gap * senders, repeats=1)
+    assert numbers.tolist() == [expected[sender] for sender in senders]
+
+
 def test_memory_is_bounded_and_no_burst_goes_uncounted():
     numbers, census = surveyed(np.tile([0, 4000], 2000), repeats=2, at_once=700)
     assert numbers.tolist() == [1, 1, 2, 2] * 2000

@@ -44,7 +44,7 @@ class Evidence:
 
     def __init__(self, sightings: np.ndarray, own: TraitSet) -> None:
         self._own, count = own, len(own.traits)
-        self._values = np.where(own.weights > 0, sightings["values"][:, :count], np.nan)
+        self.values = np.where(own.weights > 0, sightings["values"][:, :count], np.nan)
         self._errors = np.nan_to_num(sightings["variances"][:, :count])
         self._starts, self._ends, self._runs, self._episodes = (
             sightings[field].copy() for field in ("start", "end", "run", "episode")
@@ -52,7 +52,7 @@ class Evidence:
         self._days = np.where(np.isnan(sightings["time"]), self._starts, sightings["time"])
         self._days /= _SECONDS_A_DAY
         if own.period < NO_PERIOD:
-            self._values[:, 0] = _unwrapped(self._values[:, 0], own.period)
+            self.values[:, 0] = _unwrapped(self.values[:, 0], own.period)
 
     def group(self, places: np.ndarray) -> Group:
         episodes = frozenset(self._episodes[places].tolist())
@@ -79,7 +79,7 @@ class Evidence:
         return self._starts[places[1:]] - self._ends[places[:-1]] <= PAUSE_SECONDS
 
     def _group(self, places: np.ndarray, episodes: frozenset[int], is_repeat: np.ndarray) -> Group:
-        values, errors, own = self._values[places], self._errors[places], self._own
+        values, errors, own = self.values[places], self._errors[places], self._own
         is_read = values == values
         counts = is_read.sum(axis=0)
         shares = is_read / np.where(counts, counts, np.nan)

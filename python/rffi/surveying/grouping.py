@@ -3,7 +3,7 @@
 
 The likeliest pair of groups is joined first. Joining goes on somewhat against the odds, since the
 parts of a wandering transmitter may look like two until all are together. The tree is then cut
-where the sum of its log odds is greatest.
+where the sum of its log odds is greatest. Last, groups that are plainly two are divided.
 """
 
 import heapq
@@ -19,7 +19,9 @@ from .priors import TraitSet
 
 _NEIGHBOURS = 3  # with which each group is tried
 _IDLE = 4  # times its usual pause
-_HOPELESS = -25.0  # log odds
+_HOPELESS, _SURE_OF_TWO = -25.0, -5.0  # log odds
+_FEWEST_IN_A_HEAP = 5  # bursts
+_TWO_HEAPS = 0.75  # the share of the variance that lies between them
 
 
 class _Node(NamedTuple):
@@ -39,6 +41,20 @@ def transmitters_among(
         for places in places_by(sightings["track"].tolist()).values()
         for piece in ([places] if is_settled[places].any() else _pieces(places, sightings))
     ]
+    groups = _clustered(tracks, evidence, own, is_settled)
+    parts = [
+        part
+        for places in groups
+        for part in ([places] if is_settled[places].any() else _divided(places, evidence))
+    ]
+    if len(parts) > len(groups):
+        groups = _clustered(parts, evidence, own, is_settled)
+    return sorted(groups, key=lambda places: places[0])
+
+
+def _clustered(
+    tracks: list[np.ndarray], evidence: Evidence, own: TraitSet, is_settled: np.ndarray
+) -> list[np.ndarray]:
     nodes: dict[int, _Node] = {}
     points = np.full((2 * len(tracks), len(own.traits)), np.nan)
     is_open, is_fixed = np.zeros((2, len(points)), bool)
@@ -73,7 +89,33 @@ def transmitters_among(
             # Those whose neighbours were all taken by others have new ones now.
             for name in nodes:
                 offer(name)
-    return sorted((own for node in nodes.values() for own in node.parts), key=lambda own: own[0])
+    return [places for node in nodes.values() for places in node.parts]
+
+
+def _divided(places: np.ndarray, evidence: Evidence) -> list[np.ndarray]:
+    """Early joins may have mixed two transmitters, and then some trait has two heaps."""
+    if len(places) < 2 * _FEWEST_IN_A_HEAP:
+        return [places]
+    best, halves = _SURE_OF_TWO, None
+    for readings in evidence.values[places].T:
+        if (is_high := _upper_heap(readings)) is not None:
+            low, high = places[~is_high], places[is_high]
+            if (log_odds := evidence.joined(evidence.group(low), evidence.group(high))[1]) < best:
+                best, halves = log_odds, (low, high)
+    return [part for half in halves for part in _divided(half, evidence)] if halves else [places]
+
+
+def _upper_heap(readings: np.ndarray) -> np.ndarray | None:
+    """By Otsu's threshold, unless some are unread or they seem to be one heap."""
+    if np.isnan(readings).any():
+        return None
+    ordered, count = np.sort(readings), len(readings)
+    gaps = ordered.clip(ordered[count // 10], ordered[-1 - count // 10])
+    gaps -= gaps.mean()
+    below = np.arange(_FEWEST_IN_A_HEAP, count - _FEWEST_IN_A_HEAP + 1)
+    between = gaps.cumsum()[below - 1] ** 2 * count / (below * (count - below))
+    is_high = readings > ordered[below[between.argmax()] - 1]
+    return is_high if is_high.any() and between.max() > _TWO_HEAPS * (gaps @ gaps) else None
 
 
 def _pieces(places: np.ndarray, sightings: np.ndarray) -> list[np.ndarray]:

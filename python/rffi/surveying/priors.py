@@ -20,7 +20,8 @@ from .kinds import Reader
 # here follow the payload or the level.
 _WEIGHTS = {
     **dict.fromkeys([traits.CARRIER, traits.SYMBOL_RATE, traits.DEVIATION, traits.PULSE_WIDTH], 1),
-    **dict.fromkeys([traits.PULSE_CHIRP, traits.LEAKAGE_I, traits.LEAKAGE_Q], 0.5),
+    **dict.fromkeys([traits.LEAKAGE_I, traits.LEAKAGE_Q], 1),
+    traits.PULSE_CHIRP: 0.5,
     **dict.fromkeys([traits.LEAKAGE, traits.IMAGE], 0.3),
 }
 SPREADS = 4.0 ** np.arange(-3, 5)  # how far apart units of one model may lie

@@ -17,7 +17,7 @@ from .alignment import Aligner
 from .directions import fit_plain_aligner
 from .lags import choose_lags
 from .leakage import LeakageReader
-from .preamble import fit_leakage_reader
+from .preamble import fit_leakage_reader, leakage_error
 from .prefix import PrefixReader, fit_prefix_reader, refined
 from .reader import OTHER_SIGNAL
 
@@ -28,6 +28,7 @@ class CarrierReader(Struct, frozen=True, tag="carrier"):
     prefix: PrefixReader | None
     leakage: LeakageReader | None = None
     error: float = 0  # of the carrier, in cycles per sample, times the root of the burst's length
+    leakage_error: float = 0
 
     family: ClassVar[Literal["wide"]] = "wide"
 
@@ -42,7 +43,9 @@ class CarrierReader(Struct, frozen=True, tag="carrier"):
         # A burst's halves have one sender, and differ by twice the error of the whole.
         first, second = reader._carriers(bursts.halves())[0].reshape(2, -1)
         error = deviation(wrapped(first - second, 1) / 2 * np.sqrt(bursts.lengths)).item()
-        leakage = fit_leakage_reader(heard, reader._carriers(bursts)[0], np.ones(len(heard), bool))
+        carriers = reader._carriers(bursts)[0]
+        if leakage := fit_leakage_reader(heard, carriers, np.ones(len(heard), bool)):
+            reader = replace(reader, leakage_error=leakage_error(leakage, bursts, carriers))
         return replace(reader, error=error, leakage=leakage)
 
     @property
@@ -59,7 +62,7 @@ class CarrierReader(Struct, frozen=True, tag="carrier"):
         carriers, likeness, is_blurred = self._carriers(bursts)
         leakage = [self.leakage(bursts, carriers)] if self.leakage else []
         values = np.column_stack([readings.offsets(carriers * sample_rate), *leakage])
-        variances = np.zeros_like(values)
+        variances = np.full_like(values, self.leakage_error**2)
         variances[:, 0] = (self.error * sample_rate) ** 2 / bursts.lengths
         gaps = np.linalg.norm(wide_signatures(bursts, readings) - self.signature, axis=1)
         is_member = (likeness >= OTHER_SIGNAL) & (gaps <= 1.5)

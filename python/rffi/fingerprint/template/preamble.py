@@ -1,9 +1,12 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 """Whether the bursts' leakage can be read against a preamble, and how."""
 
+import math
+
 import numpy as np
 from scipy import fft
 
+from ...bursts import Bursts
 from ...simulation.impairments import unit_power
 from ..heard import Heard
 from ..robust import about_groups, deviation
@@ -41,10 +44,22 @@ def fit_leakage_reader(
     if np.quantile(shares, 0.1) < _LEAST_MATCH:
         return None
     # A fixed payload also sums to a steady number, but does so beside the carrier too.
-    powers = np.square(np.abs(fft.fft(blocks)))
-    if powers[:, 0].mean() < 4 * powers[:, _NEIGHBOURS].mean():
+    at_carrier, beside = _powers(blocks)
+    if at_carrier < 4 * beside:
         return None
     parts = preamble.astype(np.complex64).view(np.float32).tolist()
     return LeakageReader(
         span, parts, float(np.median(shares) / 3), float(np.median(np.abs(gains)) / BLOCK)
     )
+
+
+def leakage_error(reader: LeakageReader, bursts: Bursts, carriers: np.ndarray) -> float:
+    """Of each of its parts: payload and noise put as much at the carrier as they do beside it."""
+    blocks = near_carrier(unit_power(bursts.heads(reader.span)), carriers)
+    return math.sqrt(_powers(blocks)[1] / 2) / reader.span
+
+
+def _powers(blocks: np.ndarray) -> tuple[float, float]:
+    """The mean of the spectrum at the carrier, and in the bins beside it."""
+    powers = np.square(np.abs(fft.fft(blocks)))
+    return float(powers[:, 0].mean()), float(powers[:, _NEIGHBOURS].mean())
