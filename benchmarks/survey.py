@@ -32,7 +32,7 @@ from household import halves, outcomes
 from real_drift import dealt
 from real_recordings import EDGE_TOLERANCE, boards
 
-FIRST_SEED = int(sys.argv.pop()) if sys.argv[-1].isdigit() else 20
+FIRST_SEED = int(sys.argv.pop()) if sys.argv[-1].isdigit() else 25
 SEEDS = range(FIRST_SEED, FIRST_SEED + 5)
 MIXED = Scene("fsk,ook,lora,gfsk", 20, 1, 30, keying_flaws=True, overlap=0.2)
 # Like units share a channel, and so have only their flaws to tell them apart.

@@ -4,6 +4,8 @@
 import numpy as np
 import pytest
 from gnuradio.rffi.bursts import Bursts
+from gnuradio.rffi.fingerprint.chirps import ChirpReader
+from gnuradio.rffi.fingerprint.heard import Heard
 from gnuradio.rffi.fingerprint.readings import Family, Readings
 from gnuradio.rffi.fingerprint.traits import Tuning
 from gnuradio.rffi.model.guidance import readable_traits
@@ -218,6 +220,17 @@ def test_four_tones_are_not_taken_for_two():
     for count in [100, 200, 400, 2000] * 5:
         frequency = 0.04 * np.repeat(rng.choice([-3, -1, 1, 3], count), 16)
         assert read(0.3 * np.exp(2j * np.pi * frequency.cumsum()))[0] == Family.WIDE
+
+
+@pytest.mark.parametrize("error", [-0.012, 0.007, 0.012])
+def test_a_symbols_length_is_found_though_the_sweeps_rate_is_misread_by_most_of_a_chip(error):
+    rng = np.random.default_rng(0)
+    bursts = Bursts.of(
+        [lora(rng, 7, 5).astype("c8")[: 128 * 80].reshape(-1, 128) for _ in range(6)]
+    )
+    heard = Heard.unlabelled(bursts, Tuning.of(RATE, None))
+    heard.readings.modulations["chirp_rate"] = 128 / 640**2 * (1 + error)
+    assert ChirpReader.fit(heard).symbol_samples == 640
 
 
 def test_chirps_that_never_pause_give_no_wrong_names(tmp_path):

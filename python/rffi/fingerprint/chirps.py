@@ -111,6 +111,19 @@ def _whole_cycles(bursts: Bursts, symbol: int, centroids: np.ndarray) -> np.ndar
     return frequencies.sum(axis=2) + symbol * centroids[:, None]
 
 
+def _lengths_near(symbol: int, chips: int, reach: float) -> list[int]:
+    """Those within `reach` chips, an eighth of a chip apart or a sample."""
+    eighths = np.arange(-8 * reach, 8 * reach + 1)
+    return np.unique(symbol + np.rint(eighths / 8 * symbol / chips).astype(int)).tolist()
+
+
+def _repetition(bursts: Bursts, symbol: int) -> float:
+    """How well a typical burst's second symbol repeats in its third, from 0 to 1."""
+    second, third = bursts.heads(3 * symbol).reshape(len(bursts), 3, symbol)[:, 1:].swapaxes(0, 1)
+    norms = np.linalg.norm(second, axis=1) * np.linalg.norm(third, axis=1) + 1e-30
+    return float(np.median(np.abs(np.sum(third * second.conj(), axis=1)) / norms))
+
+
 def _bandwidth(bursts: Bursts, bins: int) -> float:
     """(sum P)^2 / sum P^2 of a typical burst's spectrum above the floor, in cycles per sample."""
     slices = bursts.heads(64 * bins).reshape(len(bursts), -1, bins) * np.hanning(bins)
@@ -170,9 +183,11 @@ class ChirpReader(Struct, frozen=True, tag="chirp"):
         shapes = []
         for chips in (2 ** np.unique(factors.clip(*_SPREADING_FACTORS).astype(int))).tolist():
             rough = int(np.clip(round((chips / rate) ** 0.5), chips, _LONGEST_SYMBOL // 2))
-            # The rate's error leaves half a chip of doubt. A whole chip looks like another symbol.
-            steps = np.unique(np.rint(np.linspace(-0.5, 0.5, 9) * rough / chips).astype(int))
-            shapes += [(rough + step, chips) for step in steps.tolist()]
+            # A whole chip more looks like another symbol, so only a preamble can show that error.
+            wider = {n: _repetition(some, n) for n in _lengths_near(rough, chips, 1.5)}
+            if max(wider.values()) > _LEAST_COHERENCE:
+                rough = max(wider, key=wider.__getitem__)
+            shapes += [(length, chips) for length in _lengths_near(rough, chips, 0.5)]
         symbol, chips = max(shapes, key=lambda shape: _phase_advance(some, *shape).coherence.mean())
         reader = cls(median(chirp_signatures(heard.readings)).tolist(), symbol, chips)
         return replace(reader, reads_leakage=reader._shows_edges)
