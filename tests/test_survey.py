@@ -71,6 +71,13 @@ def test_what_collisions_leave_makes_no_row(tmp_path):
     assert families == {"fsk": 10, "ook": 5, "chirp": 5}
 
 
+def test_steady_units_that_each_send_one_long_train_are_told_apart(scene_folder):
+    findings = rffi.survey(scene_folder / "run1")
+    pairs = {(line["file"], line["transmitter"]) for line in findings.bursts if line["transmitter"]}
+    assert len(pairs) == len(dict(pairs)) == len(findings.transmitters) == 5
+    assert findings.unlisted < 50
+
+
 def test_wide_signals_are_told_apart_with_no_template(tmp_path):
     air = write(tmp_path / "air_2450M_5000k.cf32", by_turns([1, 2, 3, 4, 5], 12))
     findings = rffi.survey(air)

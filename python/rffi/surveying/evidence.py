@@ -88,12 +88,14 @@ class Evidence:
 
         walks, days = np.ones((2, len(places)))
         walks[1:] = ~is_repeat
+        order = np.arange(len(places))
+        walks[:] = (order - np.maximum.accumulate(order * walks)) % own.most_repeats == 0
         before, after = places[:-1], places[1:]
         passed = np.minimum(np.abs(self._days[after] - self._days[before]), 1)
         days[1:] = np.maximum(passed, self._runs[after] != self._runs[before])
         sizes = [each.scatter for each in priors]
         total = log_evidences(values, errors, walks, days, wander, drift, sizes) @ own.weights
-        transmissions = len(places) - np.count_nonzero(is_repeat)
+        transmissions = int(walks.sum())
         return Group(places, episodes, transmissions, total, means, usual, wander, priors)
 
 

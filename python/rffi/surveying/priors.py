@@ -49,6 +49,8 @@ class TraitSet:
         self.weights = np.array([_WEIGHTS.get(trait, 0.0) for trait in self.traits])
         self.period = reader.carrier_period(tuning.sample_rate)
         self.farthest_jump = tuning.hertz(FARTHEST_JUMP)
+        # A longer train is several transmissions. A button that is held repeats OOK for seconds.
+        self.most_repeats = 32 if reader.family == "ook" else 4
         self.keyed = reader if isinstance(reader, KeyedFamily) else None
         both = [[trait.wander, trait.drift] for trait in self.traits]
         # (2, traits): the wander and the drift, apart from what grows with the value.

@@ -21,6 +21,8 @@ from .preamble import fit_leakage_reader, leakage_error
 from .prefix import PrefixReader, fit_prefix_reader, refined
 from .reader import OTHER_SIGNAL
 
+_FARTHEST = 0.04  # cycles per sample, from the middle of a burst's band to its carrier
+
 
 class CarrierReader(Struct, frozen=True, tag="carrier"):
     signature: list[float]
@@ -66,7 +68,11 @@ class CarrierReader(Struct, frozen=True, tag="carrier"):
         variances[:, 0] = (self.error * sample_rate) ** 2 / bursts.lengths
         gaps = np.linalg.norm(wide_signatures(bursts, readings) - self.signature, axis=1)
         is_member = (likeness >= OTHER_SIGNAL) & (gaps <= 1.5)
-        return KindReadings(values, variances, is_member, {}, {"collision": is_blurred})
+        # A template from one channel can match another's bursts at a false place, far off.
+        middles = (bursts.records["burst_shift"] - bursts.records["window_shift"]) / sample_rate
+        is_astray = np.abs(wrapped(carriers - middles, 1)) > _FARTHEST
+        spoilt = {"collision": is_blurred, "unfamiliar": is_astray}
+        return KindReadings(values, variances, is_member, {}, spoilt)
 
     def _carriers(self, bursts: Bursts) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """In cycles per sample; the likeness to the template; and whether prefixes are blurred."""
